@@ -1,0 +1,89 @@
+//! The facts that are written once. They are stored as JSON, so a later version can add fields.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Process {
+    pub pid: u32,
+    pub parent_pid: u32,
+    pub host: String,
+    pub rank: Option<u32>,
+    pub command: Vec<String>,
+    /// The working directory when the program started.
+    pub directory: String,
+    /// When the process started, in nanoseconds since 1970. Every `seconds` in a snapshot counts from here.
+    pub started_at: u64,
+    pub identity: Identity,
+}
+
+/// What tells this process from a later one with the same pid.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Identity {
+    pub boot: String,
+    pub pid_namespace: u64,
+    pub start_ticks: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum State {
+    Running,
+    Exited(i32),
+    /// Ended by a signal, which is known only if someone saw it arrive.
+    Killed(Option<i32>),
+    /// Unfinished, and from another host.
+    #[default]
+    Unknown,
+}
+
+/// An executable or a shared library that some frame lies in.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Module {
+    /// Absolute.
+    pub path: String,
+    pub soname: Option<String>,
+    /// Lower-case hex.
+    pub build_id: Option<String>,
+    /// The file's size and its modification time in nanoseconds, to notice a rebuild where there is no build id.
+    /// `None` if the file had already been replaced or removed.
+    pub stamp: Option<(u64, u64)>,
+    pub is_executable: bool,
+    /// The Python interpreter or Julia's runtime.
+    pub is_interpreter: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DeviceInfo {
+    /// The process's own ordinal.
+    pub ordinal: u32,
+    pub name: Option<String>,
+    /// `GPU-…`, as `nvidia-smi` prints it.
+    pub uuid: Option<String>,
+    pub capacity: Option<u64>,
+}
+
+/// Something that a report should tell about the recording itself.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(tag = "note", rename_all = "snake_case")]
+pub enum Note {
+    /// The process runs this Python, whose frames are recorded.
+    Python { version: String },
+    /// The process runs a Python whose frames cannot be read.
+    UnknownPython { version: String },
+    Julia { version: String },
+    /// The program obtained a variant of a hooked function that is passed through unrecorded.
+    Unwatched { function: String },
+    /// New stacks past the limit were counted together, in sites without frames.
+    SiteLimit { limit: u64 },
+    /// The file could not grow, so it lacks the later sites.
+    FileIncomplete { reason: String },
+    /// Recording stopped early.
+    Fault { reason: String },
+    /// The file is cut or damaged, and was read as far as it made sense. Only the reader makes this one.
+    Damaged { reason: String },
+    /// This many live contexts were destroyed for `CULEAK_RESET_AT_EXIT`.
+    ResetAtExit { contexts: u32 },
+}

@@ -1,0 +1,226 @@
+//! A record as plain data. The reader has checked every index in it, but the figures are whatever the file said.
+
+use std::sync::Arc;
+
+use crate::{DeviceInfo, Kind, Language, Module, Note, Process, Role, State};
+
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    pub process: Process,
+    pub state: State,
+    /// From the start of the process to its exit or, if that is not known, to its last recorded call.
+    pub seconds: f64,
+    pub clock: Clock,
+    pub modules: Vec<Module>,
+    pub frames: Vec<Frame>,
+    pub sites: Vec<Site>,
+    pub devices: Vec<Device>,
+    pub host: Host,
+    /// The live contexts and cuFFT plans.
+    pub objects: Vec<Object>,
+    /// Earliest first.
+    pub failures: Vec<Failure>,
+    pub refusals: Vec<Refusal>,
+    pub notes: Vec<Note>,
+}
+
+/// An index into [`Snapshot::modules`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ModuleId(pub u32);
+
+/// An index into [`Snapshot::frames`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FrameId(pub u32);
+
+/// An index into [`Snapshot::sites`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SiteId(pub u32);
+
+/// The allocation clock: each allocation is one *moment*, and a *tick* is a run of equally many moments.
+///
+/// There are at most 64 ticks. When they are used up, neighbours are merged, so any run of 64 moments or more has
+/// between 33 and 64, the last of which may be partly filled. Searches count as moments; a library's own objects do not.
+#[derive(Clone, Debug, Default)]
+pub struct Clock {
+    pub moments: u64,
+    pub moments_per_tick: u64,
+    /// The time of each tick's first moment.
+    pub tick_starts: Vec<f64>,
+    /// The time of the last moment.
+    pub last_seconds: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Frame {
+    /// `offset` lies inside the call instruction, as an address of the ELF file. With no module it means nothing.
+    Native { module: Option<ModuleId>, offset: u64 },
+    Source { language: Language, function: Arc<str>, file: Arc<str>, line: Option<u32> },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Amount {
+    pub count: u64,
+    pub bytes: u64,
+}
+
+/// One kind of resource, made by one call, on one device, from one stack.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub kind: Kind,
+    /// What the library could tell without symbols. `Segment` here always means a pool whose blocks are recorded.
+    pub role: Role,
+    /// The hooked function without its `_v2` or `_ptsz`, such as `cuMemAlloc` or `cufftPlan1d`; `torch` or `kaldi`
+    /// for a block.
+    pub api: Arc<str>,
+    /// For pinned memory, the device whose context was current.
+    pub device: Option<u32>,
+    /// Innermost first, starting at the hooked function's caller. Python and Julia frames are in call order among the
+    /// native ones.
+    pub stack: Vec<FrameId>,
+    /// Outer frames were dropped.
+    pub cut: bool,
+    /// What the program has not freed.
+    pub live: Amount,
+    /// The part of `live` that a context's end or an interpreter's shutdown took back.
+    pub reclaimed: Amount,
+    pub total: Amount,
+    /// The most that was live at once; count and bytes each have their own maximum.
+    pub peak: Amount,
+    /// What the site held when its device's use was highest. Kinds that do not occupy the device share a peak of
+    /// their own.
+    pub at_device_peak: Amount,
+    /// One entry for each tick of the clock.
+    pub history: Vec<Tick>,
+    /// The path by which the program still reaches the site's objects.
+    pub holder: Option<String>,
+}
+
+/// A site during one tick.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tick {
+    /// The least that was live just before any of the tick's moments. So frees after the last allocation lower no floor.
+    pub floor: Amount,
+    /// The bytes live just after the tick's last moment.
+    pub end_bytes: u64,
+    pub allocations: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Device {
+    pub info: DeviceInfo,
+    /// The most bytes in use, counting a visible pool's blocks rather than its segments.
+    pub peak_bytes: u64,
+    pub peak_seconds: f64,
+    /// The books as they are now or, once the device's last context has ended or exit has begun, just before that.
+    pub books: Books,
+    /// The part of the driver's figure that was unexplained, and that was idle in the driver's own pools, at the last
+    /// sample before the peak.
+    pub unexplained_at_peak: Option<u64>,
+    pub pool_idle_at_peak: u64,
+    /// Empty where the driver gives no figure for this process alone.
+    pub samples: Vec<Sample>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Books {
+    /// All that sites hold on the device, counting segments rather than blocks, and `pool_idle_bytes`.
+    pub tracked_bytes: u64,
+    /// Reserved by the driver's stream-ordered pools, and not handed out.
+    pub pool_idle_bytes: u64,
+    /// The driver's figure for this process at the last sample, moved by what was tracked since.
+    pub driver_bytes: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Host {
+    /// Resident, at the last sample.
+    pub bytes: Option<u64>,
+    /// Here, unexplained is all that is not pinned or managed memory.
+    pub samples: Vec<Sample>,
+}
+
+/// Samples are taken from inside hooks, at most five a second. There are at most 64 entries, merged like ticks.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Sample {
+    pub seconds: f64,
+    pub total_bytes: u64,
+    /// The least among the samples that were merged into this one.
+    pub unexplained_bytes: u64,
+}
+
+/// A live context or plan, and how much it has been used.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Object {
+    pub site: SiteId,
+    pub bytes: u64,
+    /// A plan's executions. For a context, zero until some work is done in it.
+    pub uses: u64,
+    pub made_seconds: f64,
+    pub used_seconds: Option<f64>,
+    /// The moments at which it was made and last used.
+    pub made_moment: u64,
+    pub used_moment: Option<u64>,
+    pub shape: Option<PlanShape>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PlanShape {
+    pub dimensions: Vec<u64>,
+    pub batch: u64,
+    /// Such as `R2C`.
+    pub transform: String,
+}
+
+/// The calls at one site that failed for lack of memory, with the state at the latest of them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub site: SiteId,
+    pub failures: u64,
+    pub first_seconds: f64,
+    pub last_seconds: f64,
+    /// Unknown for a context, a plan or a handle.
+    pub requested_bytes: Option<u64>,
+    /// As large a request succeeded on the device afterwards.
+    pub recovered: bool,
+    pub free_bytes: Option<u64>,
+    /// The driver's figure for this process.
+    pub own_bytes: Option<u64>,
+    pub other_process_bytes: Option<u64>,
+    /// What pools had reserved and not handed out.
+    pub idle_bytes: Option<u64>,
+    /// The sites that held most, largest first. Segments of visible pools are left out, since their blocks are here.
+    pub holders: Vec<(SiteId, Amount)>,
+    /// Blocks that kept mostly idle segments from being given back, worst first.
+    pub pins: Vec<Pin>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pin {
+    pub site: SiteId,
+    pub blocks: Amount,
+    pub idle_bytes: u64,
+}
+
+/// The frees at one site that the driver refused for one reason.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// Of kind [`Kind::Free`].
+    pub site: SiteId,
+    pub calls: u64,
+    /// The latest call's result and argument.
+    pub status: i32,
+    pub address: u64,
+    pub pointer: Pointer,
+}
+
+/// What the argument of a refused free really was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pointer {
+    Unknown,
+    /// Live, but this call does not free its kind, or the driver is in an error state.
+    Live { made: SiteId },
+    Inside { made: SiteId, offset: u64 },
+    Freed { made: SiteId, freed: Option<SiteId> },
+    /// It went with its context.
+    Reclaimed { made: SiteId },
+}
