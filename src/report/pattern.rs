@@ -1,0 +1,49 @@
+//! LeakSanitizer's patterns: a substring, in which `*`, a leading `^` and a closing `$` are special.
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pattern {
+    /// The text between the stars. An end that is not anchored has an empty piece, as if a star stood there.
+    pieces: Vec<String>,
+}
+
+impl Pattern {
+    pub fn new(text: &str) -> Self {
+        let text = text.strip_prefix('^').map_or_else(|| format!("*{text}"), str::to_owned);
+        let text = text.strip_suffix('$').map_or_else(|| format!("{text}*"), str::to_owned);
+        Self { pieces: text.split('*').map(str::to_owned).collect() }
+    }
+
+    pub fn matches(&self, text: &str) -> bool {
+        let [first, middle @ .., last] = self.pieces.as_slice() else {
+            return self.pieces == [text];
+        };
+        let inside = text.strip_prefix(first.as_str()).and_then(|rest| rest.strip_suffix(last.as_str()));
+        inside
+            .and_then(|inside| middle.iter().try_fold(inside, |rest, piece| Some(rest.split_once(piece.as_str())?.1)))
+            .is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stars_and_anchors() {
+        for (pattern, text, expected) in [
+            ("load", "model_loader", true),
+            ("Load", "model_loader", false),
+            ("^load", "model_loader", false),
+            ("^model*er$", "model_loader", true),
+            ("^main$", "main", true),
+            ("^main$", "main2", false),
+            ("ab$", "abab", true),
+            ("^ab*ba$", "aba", false),
+            ("a*c*b", "abc", false),
+            ("a^b$c", "xa^b$cx", true),
+            ("*", "", true),
+        ] {
+            assert_eq!(Pattern::new(pattern).matches(text), expected, "{pattern} on {text}");
+        }
+    }
+}
