@@ -2,10 +2,19 @@
 //!
 //! The library keeps a record true at every instant. Everything that judges or prints works on a [`Snapshot`] of it.
 
+mod amount;
+pub mod folder;
 mod kind;
+pub mod layout;
+mod liveness;
 mod process;
+mod read;
 mod snapshot;
+mod write;
 
+pub use amount::Amount;
 pub use kind::{Kind, Language, Role};
 pub use process::{DeviceInfo, Identity, Module, Note, Process, State};
+pub use read::{ReadError, open, parse, peek};
 pub use snapshot::*;
+pub use write::{NewSite, Writer};

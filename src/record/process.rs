@@ -70,20 +70,38 @@ pub struct DeviceInfo {
 #[serde(tag = "note", rename_all = "snake_case")]
 pub enum Note {
     /// The process runs this Python, whose frames are recorded.
-    Python { version: String },
+    Python {
+        version: String,
+    },
     /// The process runs a Python whose frames cannot be read.
-    UnknownPython { version: String },
-    Julia { version: String },
+    UnknownPython {
+        version: String,
+    },
+    Julia {
+        version: String,
+    },
     /// The program obtained a variant of a hooked function that is passed through unrecorded.
-    Unwatched { function: String },
+    Unwatched {
+        function: String,
+    },
     /// New stacks past the limit were counted together, in sites without frames.
-    SiteLimit { limit: u64 },
+    SiteLimit {
+        limit: u64,
+    },
     /// The file could not grow, so it lacks the later sites.
-    FileIncomplete { reason: String },
+    FileIncomplete {
+        reason: String,
+    },
     /// Recording stopped early.
-    Fault { reason: String },
+    Fault {
+        reason: String,
+    },
     /// The file is cut or damaged, and was read as far as it made sense. Only the reader makes this one.
-    Damaged { reason: String },
+    Damaged {
+        reason: String,
+    },
     /// This many live contexts were destroyed for `CULEAK_RESET_AT_EXIT`.
-    ResetAtExit { contexts: u32 },
+    ResetAtExit {
+        contexts: u32,
+    },
 }

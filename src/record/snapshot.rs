@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{DeviceInfo, Kind, Language, Module, Note, Process, Role, State};
+use crate::{Amount, DeviceInfo, Kind, Language, Module, Note, Process, Role, State};
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
@@ -53,14 +53,16 @@ pub struct Clock {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Frame {
     /// `offset` lies inside the call instruction, as an address of the ELF file. With no module it means nothing.
-    Native { module: Option<ModuleId>, offset: u64 },
-    Source { language: Language, function: Arc<str>, file: Arc<str>, line: Option<u32> },
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Amount {
-    pub count: u64,
-    pub bytes: u64,
+    Native {
+        module: Option<ModuleId>,
+        offset: u64,
+    },
+    Source {
+        language: Language,
+        function: Arc<str>,
+        file: Arc<str>,
+        line: Option<u32>,
+    },
 }
 
 /// One kind of resource, made by one call, on one device, from one stack.
@@ -218,9 +220,19 @@ pub struct Refusal {
 pub enum Pointer {
     Unknown,
     /// Live, but this call does not free its kind, or the driver is in an error state.
-    Live { made: SiteId },
-    Inside { made: SiteId, offset: u64 },
-    Freed { made: SiteId, freed: Option<SiteId> },
+    Live {
+        made: SiteId,
+    },
+    Inside {
+        made: SiteId,
+        offset: u64,
+    },
+    Freed {
+        made: SiteId,
+        freed: Option<SiteId>,
+    },
     /// It went with its context.
-    Reclaimed { made: SiteId },
+    Reclaimed {
+        made: SiteId,
+    },
 }

@@ -1,0 +1,118 @@
+//! The file, as 64-bit little-endian words: a [`Header`], then entries up to the first zero word.
+//!
+//! An entry is one word, holding its [`Tag`] and its length in bytes, and then its content, padded to a word. That first
+//! word is stored last, so a kill at any instant leaves whole entries. An entry's id is its position among those with
+//! its tag, and it refers only to entries before it, except for the ones that are rewritten in place.
+
+mod clock;
+mod events;
+mod samples;
+mod tally;
+mod word;
+
+use strum::FromRepr;
+
+pub use clock::{ClockWords, TICKS};
+pub use events::{FailureWords, MAX_HOLDERS, MAX_PINS, ObjectWords, RefusalWords};
+pub use samples::{DeviceWords, Series};
+pub use tally::{Gauge, History, Tally};
+pub use word::{AmountWords, Maybe, Seconds, Word};
+pub(crate) use word::{Words, words};
+
+use crate::State;
+
+pub(crate) const MAGIC: u64 = u64::from_le_bytes(*b"\x89culeak\n");
+pub(crate) const VERSION: u64 = 1;
+
+/// New stacks past this many sites, or past [`SITE_BYTES_LIMIT`], are counted together.
+pub const SITE_LIMIT: usize = 1 << 18;
+pub const SITE_BYTES_LIMIT: usize = 768 << 20;
+/// No record reaches this size, so a reader stops here.
+pub(crate) const FILE_LIMIT: u64 = 2 << 30;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr)]
+#[repr(u8)]
+pub(crate) enum Tag {
+    Padding = 1,
+    Process = 2,
+    Module = 3,
+    Text = 4,
+    Frame = 5,
+    Site = 6,
+    Gauge = 7,
+    Tally = 8,
+    History = 9,
+    Device = 10,
+    Object = 11,
+    Failure = 12,
+    Refusal = 13,
+    Note = 14,
+    Holder = 15,
+}
+
+words! {
+    pub struct Header {
+        pub(crate) magic: Word,
+        pub(crate) version: Word,
+        /// 0 while running, 1 after an exit, 2 after a signal.
+        ending: Word,
+        /// The exit status, or the signal.
+        status: Word,
+        /// The time of the exit, or of the latest sample.
+        pub seconds: Seconds,
+        /// The writer's mapping holds a `flock` on the file.
+        pub(crate) locked: Word,
+        /// The error that stopped the file from growing, or 0.
+        pub(crate) incomplete: Word,
+        pub(crate) reserved: [Word; 9],
+        pub clock: ClockWords,
+        pub host_bytes: Maybe,
+        pub host_samples: Series,
+    }
+
+    pub(crate) struct FrameWords {
+        pub language: Word,
+        /// The module of a native frame, or the text of a function's name.
+        pub owner: Maybe,
+        /// The offset of a native frame, or the text of a file's name.
+        pub position: Word,
+        pub line: Maybe,
+    }
+
+    /// Followed by the stack's frame ids, 32 bits each.
+    pub struct SiteWords {
+        pub(crate) kind: Word,
+        pub(crate) role: Word,
+        pub(crate) api: Word,
+        pub(crate) device: Maybe,
+        pub(crate) cut: Word,
+    }
+}
+
+impl Header {
+    pub fn finish(&self, state: State, seconds: f64) {
+        let (ending, status) = match state {
+            State::Exited(status) => (1, status),
+            State::Killed(signal) => (2, signal.unwrap_or(0)),
+            State::Running | State::Unknown => return,
+        };
+        self.seconds.set(seconds);
+        self.status.set(status as u64);
+        self.ending.publish(ending);
+    }
+
+    pub(crate) fn ending(&self) -> Option<State> {
+        let status = self.status.get() as i32;
+        match self.ending.get() {
+            1 => Some(State::Exited(status)),
+            2 => Some(State::Killed((status != 0).then_some(status))),
+            _ => None,
+        }
+    }
+}
+
+impl SiteWords {
+    pub fn set_role(&self, role: crate::Role) {
+        self.role.set(role as u64);
+    }
+}

@@ -1,0 +1,232 @@
+//! A site's counters and history, and a device's peak.
+//!
+//! An event touches only its own site's tally. The history of an idle site, and what it held at the device's peak, are
+//! filled in when it is next touched, or by the reader.
+
+use super::clock::{TICKS, same_tick, scale, ticks};
+use super::{AmountWords, Maybe, Seconds, Word, words};
+use crate::{Amount, Tick};
+
+words! {
+    /// The bytes in use on one device, by the tallies that name this gauge.
+    pub struct Gauge {
+        /// `None` for the kinds that occupy no device.
+        pub(crate) device: Maybe,
+        /// Counts blocks, and not the segments that hold them.
+        pub(crate) in_use: Word,
+        /// Counts segments, and not their blocks.
+        pub held: Word,
+        pub(crate) peak: Word,
+        /// How many peaks there have been.
+        pub(crate) epoch: Word,
+        raised_seconds: Seconds,
+        pub(crate) peak_seconds: Seconds,
+        pub unexplained: Maybe,
+        pub pool_idle: Word,
+        pub(crate) unexplained_at_peak: Maybe,
+        pub(crate) pool_idle_at_peak: Word,
+    }
+
+    /// One site's counters. A site has several tallies only if threads contended for it.
+    pub struct Tally {
+        pub(crate) site: Word,
+        pub(crate) gauge: Word,
+        /// Whether the bytes count as the gauge's `in_use`, and as its `held`.
+        pub(crate) is_in_use: Word,
+        pub(crate) is_held: Word,
+        pub(crate) live: AmountWords,
+        pub(crate) reclaimed: AmountWords,
+        pub total: AmountWords,
+        pub(crate) peak: AmountWords,
+        /// The gauge's epoch to which `at_peak` belongs.
+        epoch: Word,
+        pub(crate) at_peak: AmountWords,
+        /// The moments that the history accounts for. The last of them lies in the `open` tick.
+        observed: Word,
+        open: TickWords,
+    }
+
+    #[derive(Default)]
+    struct TickWords {
+        floor: AmountWords,
+        end_bytes: Word,
+        allocations: Word,
+    }
+
+    /// The ticks before a tally's open one. A tally that was only ever touched in one tick has none.
+    pub struct History {
+        pub(crate) tally: Word,
+        ticks: [TickWords; TICKS],
+    }
+}
+
+impl Gauge {
+    /// A peak is a moment just before a fall. Waiting for it lets a segment be recognised before it counts.
+    #[inline]
+    pub(crate) fn close_peak(&self) {
+        if self.in_use.get() > self.peak.get() {
+            self.peak.set(self.in_use.get());
+            self.peak_seconds.set(self.raised_seconds.get());
+            self.unexplained_at_peak.set(self.unexplained.get());
+            self.pool_idle_at_peak.set(self.pool_idle.get());
+            self.epoch.add(1);
+        }
+    }
+}
+
+impl Tally {
+    /// Whether [`Self::observe`] needs a history to reach this many moments.
+    #[inline]
+    pub fn closes_a_tick(&self, moments: u64) -> bool {
+        let observed = self.observed.get();
+        moments > observed && observed != 0 && !same_tick(observed, moments)
+    }
+
+    /// Accounts for the moments since the last event, at the level that it left. Comes before every change.
+    #[inline]
+    pub fn observe(&self, moments: u64, history: Option<&History>) {
+        let observed = self.observed.get();
+        if moments <= observed {
+            return;
+        }
+        let level = Tick::level(self.live.get());
+        let open = match history {
+            Some(history) if self.closes_a_tick(moments) => history.extend(observed, self.open.get(), moments, level),
+            _ => self.open.get().then(level),
+        };
+        self.open.set(open);
+        self.observed.set(moments);
+    }
+
+    /// Counts a new resource, or with a count of zero, more bytes for one that is live.
+    #[inline]
+    pub fn make(&self, gauge: &Gauge, amount: Amount, seconds: f64) {
+        self.restore(gauge, amount);
+        self.count_call(amount);
+        self.peak.set(self.peak.get().most(self.live.get()));
+        self.open.end_bytes.set(self.live.bytes.get());
+        gauge.raised_seconds.set(seconds);
+    }
+
+    /// Counts a call that leaves nothing live.
+    #[inline]
+    pub fn count_call(&self, amount: Amount) {
+        self.total.set(self.total.get() + amount);
+        self.open.allocations.add(amount.count);
+    }
+
+    #[inline]
+    pub fn free(&self, gauge: &Gauge, amount: Amount) {
+        self.leave(gauge, amount.bytes);
+        self.live.set(self.live.get() - amount);
+    }
+
+    /// Undoes [`Self::free`].
+    #[inline]
+    pub fn restore(&self, gauge: &Gauge, amount: Amount) {
+        self.remember_peak(gauge);
+        self.live.set(self.live.get() + amount);
+        gauge.in_use.add(amount.bytes * self.is_in_use.get());
+        gauge.held.add(amount.bytes * self.is_held.get());
+    }
+
+    /// The device has it back, though the program never freed it.
+    pub fn reclaim(&self, gauge: &Gauge, amount: Amount) {
+        self.leave(gauge, amount.bytes);
+        self.reclaimed.set(self.reclaimed.get() + amount);
+    }
+
+    /// The program has now freed what was reclaimed.
+    pub fn free_reclaimed(&self, amount: Amount) {
+        self.reclaimed.set(self.reclaimed.get() - amount);
+        self.live.set(self.live.get() - amount);
+    }
+
+    /// From now on this site's blocks count as in use, in its place.
+    pub fn become_segment(&self, gauge: &Gauge) {
+        gauge.in_use.subtract(self.resident().bytes * self.is_in_use.get());
+        self.is_in_use.set(0);
+    }
+
+    #[inline]
+    pub fn resident(&self) -> Amount {
+        self.live.get() - self.reclaimed.get()
+    }
+
+    #[inline]
+    fn leave(&self, gauge: &Gauge, bytes: u64) {
+        if self.is_in_use.get() != 0 && bytes != 0 {
+            gauge.close_peak();
+            gauge.in_use.subtract(bytes);
+        }
+        self.remember_peak(gauge);
+        gauge.held.subtract(bytes * self.is_held.get());
+    }
+
+    #[inline]
+    pub(crate) fn remember_peak(&self, gauge: &Gauge) {
+        if self.epoch.get() != gauge.epoch.get() {
+            self.at_peak.set(self.resident());
+            self.epoch.set(gauge.epoch.get());
+        }
+    }
+
+    /// Every tick up to this many moments. For a private copy, which it brings up to date.
+    pub(crate) fn read_history(&self, history: Option<&History>, moments: u64) -> impl Iterator<Item = Tick> + use<> {
+        let blank = History { tally: Word::new(0), ticks: std::array::from_fn(|_| TickWords::default()) };
+        let history = history.unwrap_or(&blank);
+        // A running writer can be ahead of the clock that was copied a little earlier.
+        self.observed.set(self.observed.get().min(moments));
+        self.observe(moments, Some(history));
+        let closed: [Tick; TICKS] = std::array::from_fn(|tick| history.ticks[tick].get());
+        closed.into_iter().take(ticks(moments).saturating_sub(1)).chain((moments != 0).then(|| self.open.get()))
+    }
+}
+
+impl History {
+    /// Closes the open tick, rescales, fills the gap with `level`, and returns the tick that is open afterwards.
+    #[cold]
+    fn extend(&self, observed: u64, open: Tick, moments: u64, level: Tick) -> Tick {
+        let mut known = ticks(observed);
+        self.ticks[known - 1].set(open);
+        for _ in scale(observed)..scale(moments) {
+            for (tick, pair) in self.ticks[..known].chunks(2).enumerate() {
+                self.ticks[tick].set(pair.iter().map(TickWords::get).reduce(Tick::then).unwrap_or_default());
+            }
+            known = known.div_ceil(2);
+        }
+        if (observed >> scale(moments)) < known as u64 {
+            self.ticks[known - 1].set(self.ticks[known - 1].get().then(level));
+        }
+        self.ticks.iter().take(ticks(moments)).skip(known).for_each(|tick| tick.set(level));
+        self.ticks[ticks(moments) - 1].get()
+    }
+}
+
+impl TickWords {
+    #[inline]
+    fn get(&self) -> Tick {
+        Tick { floor: self.floor.get(), end_bytes: self.end_bytes.get(), allocations: self.allocations.get() }
+    }
+
+    #[inline]
+    fn set(&self, tick: Tick) {
+        self.floor.set(tick.floor);
+        self.end_bytes.set(tick.end_bytes);
+        self.allocations.set(tick.allocations);
+    }
+}
+
+impl Tick {
+    #[inline]
+    fn level(live: Amount) -> Self {
+        Self { floor: live, end_bytes: live.bytes, allocations: 0 }
+    }
+
+    /// This stretch of moments and the next, as one.
+    #[inline]
+    fn then(self, next: Self) -> Self {
+        let allocations = self.allocations.saturating_add(next.allocations);
+        Self { floor: self.floor.least(next.floor), end_bytes: next.end_bytes, allocations }
+    }
+}

@@ -1,0 +1,243 @@
+//! Appends entries to a record. What it returns stays valid, and part of the record, until the process ends.
+
+mod storage;
+
+use std::io;
+use std::path::Path;
+
+use serde::Serialize;
+
+use self::storage::{RecordFile, map_anonymous};
+use crate::layout::{
+    DeviceWords, FailureWords, FrameWords, Gauge, Header, History, MAGIC, ObjectWords, RefusalWords, SiteWords, Tag,
+    Tally, VERSION, Word, Words,
+};
+use crate::{DeviceInfo, FrameId, Kind, Language, Module, ModuleId, Note, Process, ReadError, Role, SiteId, Snapshot};
+
+/// A multiple of every page size in use.
+const FIRST_CHUNK: usize = 256 << 10;
+const LARGEST_CHUNK: usize = 8 << 20;
+const WORD: usize = size_of::<Word>();
+
+pub struct Writer {
+    header: &'static Header,
+    file: Option<RecordFile>,
+    /// Why there is no file, or why it lacks the later chunks, until that has been told.
+    file_error: Option<io::Error>,
+    chunks: Vec<&'static [Word]>,
+    unused: &'static [Word],
+    bytes: usize,
+    /// The entries so far, by tag.
+    counts: [u32; 16],
+}
+
+pub struct NewSite<'a> {
+    pub kind: Kind,
+    pub role: Role,
+    /// From [`Writer::text`].
+    pub api: u32,
+    pub device: Option<u32>,
+    pub stack: &'a [FrameId],
+    pub cut: bool,
+}
+
+impl Writer {
+    /// Starts a record in the folder or, failing that, in memory; [`Self::take_file_error`] then says why.
+    pub fn create(folder: io::Result<&Path>, process: &Process) -> io::Result<Self> {
+        let (file, file_error, chunk) =
+            match folder.and_then(|folder| RecordFile::create(folder, process.pid, FIRST_CHUNK)) {
+                Ok((file, chunk)) => (Some(file), None, chunk),
+                Err(error) => (None, Some(error), map_anonymous(FIRST_CHUNK)?),
+            };
+        let header = Header::view(chunk).ok_or(io::ErrorKind::InvalidInput)?;
+        header.magic.set(MAGIC);
+        header.version.set(VERSION);
+        header.locked.set(file.as_ref().is_some_and(|file| file.is_locked).into());
+        let unused = &chunk[Header::LENGTH..];
+        let mut writer =
+            Self { header, file, file_error, chunks: vec![chunk], unused, bytes: FIRST_CHUNK, counts: [0; 16] };
+        writer.append_json(Tag::Process, process)?;
+        if let Some(Err(error)) = writer.file.as_mut().map(RecordFile::reveal) {
+            (writer.file, writer.file_error) = (None, Some(error));
+        }
+        Ok(writer)
+    }
+
+    pub fn header(&self) -> &'static Header {
+        self.header
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.file.as_ref().map(|file| file.path.as_path())
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn take_file_error(&mut self) -> Option<io::Error> {
+        self.file_error.take()
+    }
+
+    /// The record as it is now, with whatever the file could not take.
+    pub fn snapshot(&self) -> Result<Snapshot, ReadError> {
+        let mut copy = Vec::with_capacity(self.bytes / WORD);
+        copy.extend(self.chunks.iter().copied().flatten().map(|word| Word::new(word.get())));
+        if let Some(header) = Header::view(&copy) {
+            header.incomplete.set(0);
+        }
+        crate::read::parse_words(&copy, |_, _| crate::State::Running)
+    }
+
+    pub fn note(&mut self, note: &Note) -> io::Result<()> {
+        self.append_json(Tag::Note, note).map(drop)
+    }
+
+    /// Replaces any earlier holder of the site.
+    pub fn holder(&mut self, site: SiteId, path: &str) -> io::Result<()> {
+        self.append(Tag::Holder, path.as_bytes(), |word: &Word| word.set(site.0.into())).map(drop)
+    }
+
+    pub fn module(&mut self, module: &Module) -> io::Result<ModuleId> {
+        self.append_json(Tag::Module, module).map(ModuleId)
+    }
+
+    pub fn text(&mut self, text: &str) -> io::Result<u32> {
+        self.append(Tag::Text, text.as_bytes(), |_: &[Word; 0]| ()).map(|(id, _)| id)
+    }
+
+    pub fn native_frame(&mut self, module: Option<ModuleId>, offset: u64) -> io::Result<FrameId> {
+        self.frame(Language::Native, module.map(|module| module.0), offset, None)
+    }
+
+    /// `function` and `file` come from [`Self::text`].
+    pub fn source_frame(
+        &mut self,
+        language: Language,
+        function: u32,
+        file: u32,
+        line: Option<u32>,
+    ) -> io::Result<FrameId> {
+        self.frame(language, Some(function), file.into(), line)
+    }
+
+    pub fn site(&mut self, site: &NewSite) -> io::Result<(SiteId, &'static SiteWords)> {
+        let stack: Vec<u8> = site.stack.iter().flat_map(|frame| frame.0.to_le_bytes()).collect();
+        let (id, words) = self.append(Tag::Site, &stack, |words: &SiteWords| {
+            words.kind.set(site.kind as u64);
+            words.set_role(site.role);
+            words.api.set(site.api.into());
+            words.device.set(site.device.map(u64::from));
+            words.cut.set(site.cut.into());
+        })?;
+        Ok((SiteId(id), words))
+    }
+
+    pub fn gauge(&mut self, device: Option<u32>) -> io::Result<(u32, &'static Gauge)> {
+        self.append(Tag::Gauge, &[], |gauge: &Gauge| gauge.device.set(device.map(u64::from)))
+    }
+
+    pub fn tally(&mut self, site: SiteId, kind: Kind, role: Role, gauge: u32) -> io::Result<(u32, &'static Tally)> {
+        self.append(Tag::Tally, &[], |tally: &Tally| {
+            tally.site.set(site.0.into());
+            tally.gauge.set(gauge.into());
+            tally.is_in_use.set((role != Role::Segment).into());
+            tally.is_held.set((kind != Kind::Block && kind != Kind::Imported).into());
+        })
+    }
+
+    pub fn history(&mut self, tally: u32) -> io::Result<&'static History> {
+        self.append(Tag::History, &[], |history: &History| history.tally.set(tally.into())).map(|(_, words)| words)
+    }
+
+    pub fn device(&mut self, info: &DeviceInfo) -> io::Result<&'static DeviceWords> {
+        self.append(Tag::Device, &serde_json::to_vec(info)?, |_| ()).map(|(_, words)| words)
+    }
+
+    pub fn object(&mut self) -> io::Result<&'static ObjectWords> {
+        self.append_blank(Tag::Object)
+    }
+
+    pub fn failure(&mut self) -> io::Result<&'static FailureWords> {
+        self.append_blank(Tag::Failure)
+    }
+
+    pub fn refusal(&mut self) -> io::Result<&'static RefusalWords> {
+        self.append_blank(Tag::Refusal)
+    }
+
+    /// Keeps the entries on either side in different cache lines.
+    pub fn separate(&mut self) -> io::Result<()> {
+        self.append_blank::<[Word; 15]>(Tag::Padding).map(drop)
+    }
+
+    fn frame(
+        &mut self,
+        language: Language,
+        owner: Option<u32>,
+        position: u64,
+        line: Option<u32>,
+    ) -> io::Result<FrameId> {
+        let (id, _) = self.append(Tag::Frame, &[], |words: &FrameWords| {
+            words.language.set(language as u64);
+            words.owner.set(owner.map(u64::from));
+            words.position.set(position);
+            words.line.set(line.map(u64::from));
+        })?;
+        Ok(FrameId(id))
+    }
+
+    fn append_json(&mut self, tag: Tag, value: &impl Serialize) -> io::Result<u32> {
+        self.append(tag, &serde_json::to_vec(value)?, |_: &[Word; 0]| ()).map(|(id, _)| id)
+    }
+
+    fn append_blank<T: Words>(&mut self, tag: Tag) -> io::Result<&'static T> {
+        self.append(tag, &[], |_| ()).map(|(_, words)| words)
+    }
+
+    /// An entry is a `T`, as `fill` leaves it, and then the bytes of `tail`.
+    fn append<T: Words>(&mut self, tag: Tag, tail: &[u8], fill: impl FnOnce(&T)) -> io::Result<(u32, &'static T)> {
+        let entry = self.reserve(1 + T::LENGTH + tail.len().div_ceil(WORD))?;
+        let words = T::view(&entry[1..]).ok_or(io::ErrorKind::InvalidInput)?;
+        fill(words);
+        for (word, bytes) in entry[1 + T::LENGTH..].iter().zip(tail.chunks(WORD)) {
+            word.set(bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)));
+        }
+        publish(&entry[0], tag, T::LENGTH * WORD + tail.len());
+        self.counts[tag as usize] += 1;
+        Ok((self.counts[tag as usize] - 1, words))
+    }
+
+    fn reserve(&mut self, words: usize) -> io::Result<&'static [Word]> {
+        if words > self.unused.len() {
+            let chunk =
+                self.next_chunk(self.bytes.min(LARGEST_CHUNK).max((words * WORD).next_multiple_of(FIRST_CHUNK)))?;
+            if let [first, rest @ ..] = self.unused {
+                publish(first, Tag::Padding, size_of_val(rest));
+            }
+            self.bytes += size_of_val(chunk);
+            self.chunks.push(chunk);
+            self.unused = chunk;
+        }
+        let entry;
+        (entry, self.unused) = self.unused.split_at(words);
+        Ok(entry)
+    }
+
+    fn next_chunk(&mut self, bytes: usize) -> io::Result<&'static [Word]> {
+        if let Some(file) = self.file.as_ref().filter(|_| self.header.incomplete.get() == 0) {
+            match file.grow(self.bytes, bytes) {
+                Ok(chunk) => return Ok(chunk),
+                Err(error) => {
+                    self.header.incomplete.set(error.raw_os_error().unwrap_or(libc::EIO) as u64);
+                    self.file_error = Some(error);
+                }
+            }
+        }
+        map_anonymous(bytes)
+    }
+}
+
+fn publish(first_word: &Word, tag: Tag, bytes: usize) {
+    first_word.publish((bytes as u64) << 8 | tag as u64);
+}
