@@ -1,0 +1,83 @@
+//! Modules and libraries. An image is PTX, of which only three things are read: each `.entry`, the byte arrays that
+//! it declares `.local`, and those that the module declares `.global`.
+
+use crate::api::{Error, Handle, Out, Result, Text, api};
+use crate::budget::Charge;
+use crate::context::Context;
+use crate::state::state;
+
+pub struct Module {
+    _globals: Option<Charge>,
+    kernels: Vec<(String, Handle)>,
+}
+
+pub struct Kernel {
+    pub local_bytes: u64,
+}
+
+/// The total length of the arrays that `ptx` declares in this state space.
+fn declared_bytes(ptx: &str, space: &str) -> u64 {
+    let length = |declaration: &str| declaration.split(';').next()?.split(['[', ']']).nth(1)?.parse::<u64>().ok();
+    ptx.split(space).skip(1).filter_map(length).sum()
+}
+
+/// A library belongs to no context, and takes memory only if one is current.
+fn load(ptx: &str, owner: Option<Context>) -> Result<Handle> {
+    let device = Context::current().ok().map(|context| context.device);
+    let globals = device.map(|device| device.charge(declared_bytes(ptx, ".global .align"))).transpose()?;
+    let mut state = state();
+    let kernels = ptx.split(".entry ").skip(1).map(|entry| {
+        let name = entry.split(['(', ' ', '\n']).next().unwrap_or_default();
+        (name.to_owned(), state.kernels.insert(owner, Kernel { local_bytes: declared_bytes(entry, ".local .align") }))
+    });
+    let module = Module { _globals: globals, kernels: kernels.collect() };
+    Ok(state.modules.insert(owner, module))
+}
+
+fn read(path: &Text) -> Result<String> {
+    std::fs::read_to_string(path.get()?).map_err(|_| Error::FileNotFound)
+}
+
+api! {
+    fn cuModuleLoadData @ 2000 | cuModuleLoadDataEx @ 2010 | cuModuleLoadFatBinary @ 2000
+        (module: Out<Handle>, image: Text)
+    {
+        module.fill(|| load(image.get()?, Some(Context::current()?)))
+    }
+
+    fn cuModuleLoad @ 2000 (module: Out<Handle>, path: Text) {
+        module.fill(|| load(&read(&path)?, Some(Context::current()?)))
+    }
+
+    fn cuLibraryLoadData @ 12000 (library: Out<Handle>, image: Text) {
+        library.fill(|| load(image.get()?, None))
+    }
+
+    fn cuLibraryLoadFromFile @ 12000 (library: Out<Handle>, path: Text) {
+        library.fill(|| load(&read(&path)?, None))
+    }
+
+    fn cuModuleUnload @ 2000 | cuLibraryUnload @ 12000 (module: Handle) {
+        let mut state = state();
+        for (_, kernel) in std::mem::take(&mut state.modules.get(module)?.kernels) {
+            state.kernels.remove(kernel)?;
+        }
+        state.modules.remove(module)
+    }
+
+    fn cuModuleGetFunction @ 2000 | cuLibraryGetKernel @ 12000 (kernel: Out<Handle>, module: Handle, name: Text) {
+        let (name, mut state) = (name.get()?, state());
+        kernel.set(state.modules.get(module)?.kernels.iter().find(|(known, _)| known == name).ok_or(Error::NotFound)?.1)
+    }
+
+    fn cuKernelGetFunction @ 12000 (function: Out<Handle>, kernel: Handle) {
+        state().kernels.get(kernel)?;
+        function.set(kernel)
+    }
+
+    fn cuFuncGetAttribute @ 2020 (value: Out<i32>, attribute: u32, function: Handle) {
+        const LOCAL_SIZE_BYTES: u32 = 3;
+        let local_bytes = state().kernels.get(function)?.local_bytes;
+        value.set(if attribute == LOCAL_SIZE_BYTES { local_bytes as i32 } else { 0 })
+    }
+}
