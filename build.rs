@@ -1,0 +1,68 @@
+//! Builds what the `culeak` command carries inside it, because `cargo install` and pip copy only the command.
+
+use std::error::Error;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+
+const DEMO_FOLDER: &str = "src/cli/demo";
+
+fn main() -> Result {
+    for input in ["Cargo.lock", "Cargo.toml", "src/record", "src/report", "src/shim", "src/sim", DEMO_FOLDER] {
+        println!("cargo::rerun-if-changed={input}");
+    }
+    let out_dir = PathBuf::from(env::var("OUT_DIR")?);
+    let libraries = build_libraries(&out_dir)?;
+    let files = [
+        ("BUILT_SHIM", libraries.join("libshim.so")),
+        ("BUILT_DRIVER", libraries.join("libculeak_sim.so")),
+        ("BUILT_DEMO", build_demo(&out_dir)?),
+        ("BUILT_DEMO_SOURCE", fs::canonicalize(DEMO_FOLDER)?.join("denoise.c")),
+        ("BUILT_LIBRARIES", libraries.join("libculeak_sim_libraries.a")),
+    ];
+    let mut digest = DefaultHasher::new();
+    for (name, path) in &files {
+        fs::read(path)?.hash(&mut digest);
+        println!("cargo::rustc-env={name}={}", path.display());
+    }
+    println!("cargo::rustc-env=BUILT_DIGEST={:016x}", digest.finish());
+    Ok(())
+}
+
+/// Always optimized, and in a target folder that all profiles share. The outer cargo has its own folder locked.
+fn build_libraries(out_dir: &Path) -> Result<PathBuf> {
+    let profiles = out_dir.ancestors().nth(4).ok_or("OUT_DIR is not TARGET/PROFILE/build/PACKAGE/out")?;
+    let (target_dir, target) = (profiles.join("embedded"), env::var("TARGET")?);
+    run(Command::new(env::var("CARGO")?)
+        .args(["build", "--release", "--locked", "--target", &target])
+        .args(["-p", "culeak-shim", "-p", "culeak-sim", "-p", "culeak-sim-libraries"])
+        .env("CARGO_TARGET_DIR", &target_dir)
+        .env("CARGO_BUILD_BUILD_DIR", &target_dir)
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .env_remove("CLIPPY_ARGS"))?;
+    Ok(target_dir.join(target).join("release"))
+}
+
+/// The debug information names a placeholder as the source's folder. `culeak demo` writes the true one over it.
+fn build_demo(out_dir: &Path) -> Result<PathBuf> {
+    let placeholder = format!("/{}", "@".repeat(1023));
+    println!("cargo::rustc-env=BUILT_DEMO_PLACEHOLDER={placeholder}");
+    let (folder, program) = (fs::canonicalize(DEMO_FOLDER)?, out_dir.join("denoise"));
+    let compiler = cc::Build::new().opt_level(0).debug(true).try_get_compiler()?;
+    run(compiler
+        .to_command()
+        .current_dir(&folder)
+        .env("PWD", &folder)
+        .arg(format!("-fdebug-prefix-map={}={placeholder}", folder.display()))
+        .args(["denoise.c", "-ldl", "-o"])
+        .arg(&program))?;
+    Ok(program)
+}
+
+fn run(command: &mut Command) -> Result {
+    let status = command.status().map_err(|error| format!("cannot run {command:?}: {error}"))?;
+    if status.success() { Ok(()) } else { Err(format!("{command:?} failed with {status}").into()) }
+}
