@@ -1,13 +1,35 @@
 //! Findings and reports.
+//!
+//! A [`Reporter`] turns each process's snapshot into a [`ProcessReport`]: it names the frames, finds each site's place,
+//! role and verdict, applies the filters and runs the rules. A [`Report`] joins those, and a [`Format`] prints it.
 
 #![forbid(unsafe_code)]
 
+mod analysis;
 mod exit;
+mod filter;
 mod findings;
+mod formats;
+mod model;
 pub mod output;
 pub mod pattern;
+mod reporter;
 pub mod settings;
+mod suppressions;
+mod symbols;
+#[cfg(test)]
+mod testing;
+mod verdict;
+mod words;
 
-pub use exit::{AtExit, at_exit};
-pub use findings::{Rule, Severity};
+pub use analysis::{History, Pool, Site};
+pub use exit::{AtExit, at_exit, deliver};
+pub use findings::{Finding, Rule, Severity};
+pub use formats::{Format, Presentation};
+pub use model::{DeviceReport, Hidden, ProcessReport, Report, RunFinding};
+pub use reporter::Reporter;
 pub use settings::{Complaint, FileName, Settings};
+pub use suppressions::Suppressions;
+pub use symbols::{Location, Owner};
+pub use verdict::Verdict;
+pub use words::inert;

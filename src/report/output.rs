@@ -1,7 +1,7 @@
 //! Writing a report to a named file, without taking the place of another process's report.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -9,10 +9,15 @@ use std::time::{Duration, SystemTime};
 use culeak_record::Process;
 use rustix::fs::OFlags;
 
+/// Writes a report piece by piece: a large one would take much of the program's memory.
+pub trait Contents: FnOnce(&mut dyn Write) -> io::Result<()> {}
+
+impl<F: FnOnce(&mut dyn Write) -> io::Result<()>> Contents for F {}
+
 /// Returns the name used: `path`, or `path` with the pid before its ending if the file there is another process's.
-pub fn write_file(path: &Path, process: &Process, contents: &[u8]) -> io::Result<PathBuf> {
+pub fn write_file(path: &Path, process: &Process, contents: impl Contents) -> io::Result<PathBuf> {
     if is_stream(path) {
-        return open_stream(path)?.write_all(contents).map(|()| path.to_owned());
+        return fill(&open_stream(path)?, contents).map(|()| path.to_owned());
     }
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
@@ -20,22 +25,28 @@ pub fn write_file(path: &Path, process: &Process, contents: &[u8]) -> io::Result
     let started = SystemTime::UNIX_EPOCH + Duration::from_nanos(process.started_at);
     let mut name = path.to_owned();
     // Processes on other hosts or in other containers may have this pid too.
-    let mut file = loop {
+    let file = loop {
         match claim(&name, started)? {
             Some(file) => break file,
             None => name = with_pid(&name, process.pid),
         }
     };
     file.set_len(0)?;
-    file.write_all(contents)?;
+    fill(&file, contents)?;
     // The file system's own clock is coarse, and may be another machine's. Only the owner may set the time.
     let _ = file.set_modified(SystemTime::now());
     Ok(name)
 }
 
 /// Descriptor 1 itself: opening `/dev/stdout` would give a second position in a redirected file.
-pub(crate) fn write_stdout(contents: &[u8]) -> io::Result<()> {
-    File::from(rustix::stdio::stdout().try_clone_to_owned()?).write_all(contents)
+pub(crate) fn write_stdout(contents: impl Contents) -> io::Result<()> {
+    fill(&File::from(rustix::stdio::stdout().try_clone_to_owned()?), contents)
+}
+
+fn fill(file: &File, contents: impl Contents) -> io::Result<()> {
+    let mut buffered = BufWriter::with_capacity(1 << 16, file);
+    contents(&mut buffered)?;
+    buffered.flush()
 }
 
 fn is_stream(path: &Path) -> bool {
@@ -86,10 +97,13 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("new/report.json");
         let (first, beside) = (starting_now(1), starting_now(2));
-        assert_eq!(write_file(&path, &first, b"the first").unwrap(), path);
-        assert_eq!(write_file(&path, &beside, b"beside").unwrap(), folder.path().join("new/report.2.json"));
+        assert_eq!(write_file(&path, &first, |out| out.write_all(b"the first")).unwrap(), path);
+        assert_eq!(
+            write_file(&path, &beside, |out| out.write_all(b"beside")).unwrap(),
+            folder.path().join("new/report.2.json")
+        );
         assert_eq!(fs::read(&path).unwrap(), b"the first");
-        assert_eq!(write_file(&path, &starting_now(3), b"later").unwrap(), path);
+        assert_eq!(write_file(&path, &starting_now(3), |out| out.write_all(b"later")).unwrap(), path);
         assert_eq!(fs::read(&path).unwrap(), b"later");
     }
 
@@ -98,9 +112,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("pipe");
         rustix::fs::mkfifoat(CWD, &path, Mode::RWXU).unwrap();
-        assert!(write_file(&path, &Process::default(), b"lost").is_err());
+        assert!(write_file(&path, &Process::default(), |out| out.write_all(b"lost")).is_err());
         let mut reader = File::from(rustix::fs::open(&path, OFlags::NONBLOCK, Mode::empty()).unwrap());
-        write_file(&path, &Process::default(), b"report").unwrap();
+        write_file(&path, &Process::default(), |out| out.write_all(b"report")).unwrap();
         let mut text = String::new();
         reader.read_to_string(&mut text).unwrap();
         assert_eq!(text, "report");

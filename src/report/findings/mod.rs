@@ -1,3 +1,127 @@
-mod rule;
+//! The rules, a file each.
 
+mod algorithm_search;
+mod context_at_exit;
+mod finding;
+mod fragmentation;
+mod growth;
+mod hidden_cost;
+mod idle_context;
+mod idle_plan;
+mod invalid_free;
+mod leak;
+mod log_callback;
+mod opaque_pool;
+mod out_of_memory;
+mod rule;
+mod unexplained_growth;
+
+use std::cmp::Reverse;
+use std::ops::Deref;
+
+use culeak_record::{Amount, SiteId};
+
+pub use finding::Finding;
 pub use rule::{Rule, Severity};
+
+use crate::Site;
+use crate::analysis::{Analysis, group_by};
+use crate::filter::Filter;
+use crate::words::{bytes, counted};
+
+type Find = fn(&Scope<'_>) -> Vec<Finding>;
+
+const RULES: [(Rule, Find); 13] = [
+    (Rule::OutOfMemory, out_of_memory::find),
+    (Rule::Growth, growth::find),
+    (Rule::Leak, leak::find),
+    (Rule::Fragmentation, fragmentation::find),
+    (Rule::IdlePlan, idle_plan::find),
+    (Rule::LogCallback, log_callback::find),
+    (Rule::AlgorithmSearch, algorithm_search::find),
+    (Rule::IdleContext, idle_context::find),
+    (Rule::HiddenCost, hidden_cost::find),
+    (Rule::UnexplainedGrowth, unexplained_growth::find),
+    (Rule::InvalidFree, invalid_free::find),
+    (Rule::OpaquePool, opaque_pool::find),
+    (Rule::ContextAtExit, context_at_exit::find),
+];
+
+/// The gravest first.
+pub(crate) fn find_all(analysis: &Analysis, filter: &Filter) -> Vec<Finding> {
+    let mut findings: Vec<Finding> =
+        RULES.iter().flat_map(|&(rule, find)| find(&Scope { analysis, filter, rule })).collect();
+    for finding in &mut findings {
+        if let Some(site) = finding.sites.first().map(|&id| &analysis.sites[id as usize]) {
+            let place = analysis.place(site).map_or(0, |place| place.key().0);
+            finding.subject += &format!(" {} {place:x}", site.kind.name());
+        }
+    }
+    findings.sort_by_key(|finding| (finding.severity, finding.rule, Reverse(finding.weight)));
+    findings
+}
+
+/// A process as one rule sees it, through the filters.
+struct Scope<'a> {
+    analysis: &'a Analysis,
+    filter: &'a Filter,
+    rule: Rule,
+}
+
+impl Deref for Scope<'_> {
+    type Target = Analysis;
+
+    fn deref(&self) -> &Analysis {
+        self.analysis
+    }
+}
+
+impl Scope<'_> {
+    /// The wanted sites about which this rule may speak, the largest first.
+    fn candidates(&self, wanted: impl Fn(&Site) -> bool) -> Vec<&Site> {
+        let mut sites: Vec<&Site> =
+            self.sites.iter().filter(|site| wanted(site) && self.filter.admits(self.rule, site)).collect();
+        sites.sort_by_key(|site| Reverse((site.peak.bytes, site.total.count)));
+        sites
+    }
+
+    /// The candidates, by place and kind.
+    fn places(&self, wanted: impl Fn(&Site) -> bool) -> Vec<Vec<&Site>> {
+        group_by(self.candidates(wanted), |site| (site.place_identity, site.kind))
+    }
+
+    fn candidate(&self, recorded: SiteId) -> Option<&Site> {
+        Some(self.site(recorded)).filter(|site| self.filter.admits(self.rule, site))
+    }
+
+    /// A site that a finding about another may name.
+    fn shown(&self, recorded: SiteId) -> Option<&Site> {
+        Some(self.site(recorded)).filter(|site| self.filter.shows(site))
+    }
+
+    fn finding(&self, sites: &[&Site], message: String) -> Finding {
+        Finding::new(self.rule, sites, message)
+    }
+
+    fn how_to_suppress(&self, site: &Site) -> Option<String> {
+        let pattern = self.place(site).map(|place| place.pattern()).filter(|pattern| !pattern.is_empty())?;
+        Some(format!("if that is meant, put {}:{pattern} in the file that CULEAK_SUPPRESSIONS names", self.rule))
+    }
+}
+
+/// Such as `300 tensors of 2 MiB`.
+fn objects(amount: Amount, noun: &str) -> String {
+    let things = counted(amount.count, noun);
+    match amount.bytes.checked_div(amount.count) {
+        None | Some(0) => things,
+        Some(each) if amount.bytes.is_multiple_of(amount.count) => format!("{things} of {}", bytes(each)),
+        Some(each) => format!("{things} of {} on average", bytes(each)),
+    }
+}
+
+fn holder(sites: &[&Site]) -> Option<String> {
+    sites.iter().find_map(|site| site.holder.as_ref()).map(|holder| format!("held by {holder}"))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,158 @@
+//! From a snapshot to sites with names, places, roles and verdicts.
+
+mod call;
+mod judge;
+mod place;
+mod role;
+mod site;
+mod tally;
+
+use std::collections::{HashMap, HashSet};
+use std::mem;
+use std::sync::Arc;
+
+use culeak_record::{Kind, Language, Note, SiteId, Snapshot, Tick};
+
+use call::Call;
+pub use role::Pool;
+pub use site::{History, Site};
+pub use tally::{Tally, group_by};
+
+use crate::symbols::{Digest, Symbolized};
+use crate::verdict::Rise;
+use crate::{Location, Owner, Verdict};
+
+/// All that the rules look at. A site's `id` is its index in each list.
+pub struct Analysis {
+    /// Without its sites.
+    pub snapshot: Snapshot,
+    pub locations: Vec<Arc<Location>>,
+    pub sites: Vec<Site>,
+    pub tallies: Vec<Tally>,
+    pub rises: Vec<Option<Rise>>,
+    /// Neither Python nor Julia runs in the process.
+    pub is_native: bool,
+    /// For each of the record's sites, the one that it became part of.
+    ids: Vec<u32>,
+}
+
+/// What is worked out once for a location, and not for each stack that it is in.
+struct Facts {
+    key: Digest,
+    identity: Digest,
+    pool: Option<Pool>,
+}
+
+impl Analysis {
+    pub fn new(mut snapshot: Snapshot, symbolized: Symbolized) -> Self {
+        let facts =
+            symbolized.locations.iter().map(|at| Facts { key: at.key(), identity: at.identity(), pool: Pool::of(at) });
+        let facts: Vec<Facts> = facts.collect();
+        let (mut sites, mut tallies, mut ids) = (Vec::<Site>::new(), Vec::<Tally>::new(), Vec::new());
+        let mut known = HashMap::new();
+        for mut recorded in mem::take(&mut snapshot.sites) {
+            let stack = symbolized.expand(&recorded.stack);
+            // An unrolled loop, or an interpreter that specialises a call, gives one site several stacks.
+            let identity = digest(Digest::NEW, &stack, &symbolized.locations, |at| facts[at].identity);
+            let whole = (identity, recorded.kind, recorded.role, recorded.api.clone(), recorded.device);
+            let id = *known.entry(whole).or_insert(sites.len());
+            let tally = take_tally(&mut recorded, snapshot.clock.tick_starts.len());
+            if id == sites.len() {
+                sites.push(examine(id as u32, recorded, stack, &symbolized.locations, &facts));
+                tallies.push(tally);
+            } else {
+                sites[id].holder = sites[id].holder.take().or(recorded.holder);
+                tallies[id].absorb(&tally);
+            }
+            ids.push(id as u32);
+        }
+        let blocks: HashSet<Arc<str>> =
+            sites.iter().filter(|site| site.kind == Kind::Block).map(|site| site.api.clone()).collect();
+        for (site, tally) in sites.iter_mut().zip(&tallies) {
+            let is_visible =
+                |pool: &mut Pool| site.kind == Kind::Device && pool.block_api().is_some_and(|api| blocks.contains(api));
+            site.closed_pool.take_if(is_visible);
+            (site.live, site.reclaimed, site.total) = (tally.live, tally.reclaimed, tally.total);
+            (site.peak, site.at_device_peak, site.history) =
+                (tally.peak, tally.at_device_peak, History::new(&tally.ticks));
+        }
+        let locations = symbolized.locations;
+        let is_interpreter =
+            |note: &Note| matches!(note, Note::Python { .. } | Note::UnknownPython { .. } | Note::Julia { .. });
+        let is_native = !snapshot.notes.iter().any(is_interpreter)
+            && locations.iter().all(|at| at.language == Language::Native && at.owner != Owner::Interpreter);
+        let mut analysis = Self { snapshot, locations, rises: vec![None; sites.len()], sites, tallies, is_native, ids };
+        judge::give_verdicts(&mut analysis);
+        analysis
+    }
+
+    pub fn site(&self, recorded: SiteId) -> &Site {
+        &self.sites[self.ids[recorded.0 as usize] as usize]
+    }
+
+    pub fn tally(&self, sites: &[&Site]) -> Tally {
+        Tally::of(sites.iter().map(|site| &self.tallies[site.id as usize]))
+    }
+
+    pub fn place(&self, site: &Site) -> Option<&Location> {
+        site.place_location().map(|location| &*self.locations[location])
+    }
+
+    /// Such as `train.py:15`.
+    pub fn place_name(&self, site: &Site) -> String {
+        self.place(site).unwrap_or(&Location::UNKNOWN).brief()
+    }
+}
+
+fn digest(start: Digest, stack: &[u32], locations: &[Arc<Location>], of: impl Fn(usize) -> Digest) -> Digest {
+    let frames = stack.iter().map(|&at| at as usize).filter(|&at| locations[at].owner != Owner::Interpreter);
+    frames.fold(start, |digest, at| digest.number(of(at).0))
+}
+
+fn take_tally(site: &mut culeak_record::Site, tick_count: usize) -> Tally {
+    let mut ticks = mem::take(&mut site.history);
+    ticks.resize(tick_count, Tick::default());
+    let culeak_record::Site { live, reclaimed, total, peak, at_device_peak, .. } = *site;
+    Tally { live, reclaimed, total, peak, at_device_peak, ticks }
+}
+
+/// All of a site but its figures and its verdict.
+fn examine(
+    id: u32,
+    recorded: culeak_record::Site,
+    stack: Vec<u32>,
+    locations: &[Arc<Location>],
+    facts: &[Facts],
+) -> Site {
+    let frames: Vec<&Location> = stack.iter().map(|&at| &*locations[at as usize]).collect();
+    let call = Call::find(&frames);
+    let (role, closed_pool) = role::find(&recorded, &call, &frames, stack.iter().map(|&at| facts[at as usize].pool));
+    let place = place::find(&frames, call.library_frames);
+    let api = call.api.unwrap_or(recorded.api);
+    let key = digest(Digest::NEW.text(recorded.kind.name()).text(&api), &stack, locations, |at| facts[at].key);
+    Site {
+        id,
+        key: key.0,
+        kind: recorded.kind,
+        role,
+        closed_pool,
+        api,
+        device: recorded.device,
+        verdict: Verdict::Steady,
+        live: Default::default(),
+        reclaimed: Default::default(),
+        total: Default::default(),
+        peak: Default::default(),
+        at_device_peak: Default::default(),
+        history: History::default(),
+        holder: recorded.holder,
+        cut: recorded.cut,
+        place: place.map(|(position, _)| position),
+        place_is_own: place.is_some_and(|(_, is_own)| is_own),
+        place_identity: place.map_or(0, |(position, _)| facts[stack[position] as usize].identity.0),
+        stack: stack.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests;

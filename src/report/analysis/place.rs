@@ -1,0 +1,45 @@
+//! The one frame by which a report names a site.
+
+use culeak_record::Language;
+
+use crate::symbols::installed::{is_in_python_library, is_language_runtime, is_library_function};
+use crate::{Location, Owner};
+
+/// Packages that allocate for others. In an installed application, the frame that called them says more.
+const FRAMEWORKS: &[&str] =
+    &["/torch/", "/torchinductor_", "/triton/", "/cupy/", "/jax/", "/numba/", "/tensorflow/", "/CUDA/", "/GPUArrays/"];
+
+/// A position in `stack`, and whether that frame is the user's own. The first `library_frames` never are.
+pub fn find(stack: &[&Location], library_frames: usize) -> Option<(usize, bool)> {
+    let first = |wanted: &dyn Fn(usize) -> bool| (library_frames..stack.len()).find(|&position| wanted(position));
+    let is_own = |position: usize| stack[position].owner == Owner::User && !is_worker_launch(stack, position);
+    let own = first(&|position| is_own(position) && stack[position].line.is_some()).or_else(|| first(&is_own));
+    if let Some(position) = own {
+        return Some((position, true));
+    }
+    let telling: [fn(&Location) -> bool; 5] = [
+        is_application_source,
+        |frame| frame.language != Language::Native,
+        |frame| frame.function().contains("Backward") && frame.function().ends_with("::apply"),
+        |frame| frame.function.is_some() && !is_plumbing(frame),
+        |frame| frame.module.is_some() && !is_language_runtime(frame.module()),
+    ];
+    let best = telling.iter().find_map(|tells| first(&|position| tells(stack[position])));
+    best.or(stack.len().checked_sub(1).map(|last| last.min(library_frames))).map(|position| (position, false))
+}
+
+/// The `python -c` with which `multiprocessing` starts a worker.
+fn is_worker_launch(stack: &[&Location], position: usize) -> bool {
+    let callee = || stack[..position].iter().rfind(|frame| frame.language == Language::Python);
+    stack[position].file() == "<string>" && callee().is_some_and(|callee| callee.file().contains("/multiprocessing/"))
+}
+
+fn is_application_source(frame: &Location) -> bool {
+    let file = frame.file();
+    let is_standard = !file.starts_with('/') || (is_in_python_library(file) && !file.contains("-packages/"));
+    frame.language != Language::Native && !is_standard && !FRAMEWORKS.iter().any(|package| file.contains(package))
+}
+
+fn is_plumbing(frame: &Location) -> bool {
+    frame.owner == Owner::Interpreter || is_language_runtime(frame.module()) || is_library_function(frame.function())
+}

@@ -1,0 +1,58 @@
+//! The figures of several sites, taken together.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use culeak_record::{Amount, Tick};
+
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    pub live: Amount,
+    pub reclaimed: Amount,
+    pub total: Amount,
+    pub peak: Amount,
+    pub at_device_peak: Amount,
+    pub ticks: Vec<Tick>,
+}
+
+impl Tally {
+    pub fn of<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut whole = Self::default();
+        parts.into_iter().for_each(|part| whole.absorb(part));
+        whole
+    }
+
+    /// The parts' peaks need not have coincided, so the peak is the most that they are known to have held at once.
+    pub fn absorb(&mut self, other: &Self) {
+        let never_freed = |tally: &Self| tally.peak.count == tally.total.count;
+        let last_end = |tally: &Self| tally.ticks.last().map_or(0, |tick| tick.end_bytes);
+        let ends_at_peak =
+            |tally: &Self| never_freed(tally) && last_end(tally) == tally.peak.bytes && tally.peak.bytes > 0;
+        self.peak =
+            if ends_at_peak(self) && ends_at_peak(other) { self.peak + other.peak } else { self.peak.most(other.peak) };
+        self.live = self.live + other.live;
+        self.reclaimed = self.reclaimed + other.reclaimed;
+        self.total = self.total + other.total;
+        self.at_device_peak = self.at_device_peak + other.at_device_peak;
+        self.ticks.resize(self.ticks.len().max(other.ticks.len()), Tick::default());
+        for (tick, other) in self.ticks.iter_mut().zip(&other.ticks) {
+            tick.floor = tick.floor + other.floor;
+            tick.end_bytes = tick.end_bytes.saturating_add(other.end_bytes);
+            tick.allocations = tick.allocations.saturating_add(other.allocations);
+            self.peak = self.peak.most(Amount { count: tick.floor.count, bytes: tick.end_bytes });
+        }
+        self.peak = self.peak.most(self.live).most(self.at_device_peak);
+    }
+}
+
+/// Groups, and the items in them, keep the order in which they first appear.
+pub fn group_by<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    let mut positions = HashMap::new();
+    let mut groups: Vec<Vec<T>> = Vec::new();
+    for item in items {
+        let position = *positions.entry(key(&item)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(position + 1), Vec::new);
+        groups[position].push(item);
+    }
+    groups
+}

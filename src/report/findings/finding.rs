@@ -1,0 +1,71 @@
+//! One thing that a report tells the user to look at.
+
+use serde_json::{Map, Value};
+
+use crate::{Rule, Severity, Site};
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: Rule,
+    pub severity: Severity,
+    pub message: String,
+    /// The evidence, a line each.
+    pub details: Vec<String>,
+    /// What to do, a line each.
+    pub advice: Vec<String>,
+    /// Site ids. The first has the line to show.
+    pub sites: Vec<u32>,
+    /// So many of the first `sites` share that line. The others are evidence.
+    pub sites_at_place: usize,
+    pub data: Map<String, Value>,
+    /// The size of the matter, by which findings of one rule are ordered.
+    pub weight: u64,
+    /// Findings of one rule in different processes are the same finding if this is equal.
+    pub(crate) subject: String,
+}
+
+impl Finding {
+    /// `sites` share a place, and the first of them matters most.
+    pub fn new(rule: Rule, sites: &[&Site], message: String) -> Self {
+        Self {
+            rule,
+            severity: rule.severity(),
+            message,
+            details: Vec::new(),
+            advice: Vec::new(),
+            sites: sites.iter().map(|site| site.id).collect(),
+            sites_at_place: sites.len(),
+            data: Map::new(),
+            weight: 0,
+            subject: String::new(),
+        }
+    }
+
+    pub fn details(mut self, lines: impl IntoIterator<Item = String>) -> Self {
+        self.details.extend(lines);
+        self
+    }
+
+    pub fn advice(mut self, lines: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.advice.extend(lines.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn data(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.data.insert(name.to_owned(), value.into());
+        self
+    }
+
+    pub fn weight(self, weight: u64) -> Self {
+        Self { weight, ..self }
+    }
+
+    pub fn evidence<'a>(mut self, sites: impl IntoIterator<Item = &'a Site>) -> Self {
+        for site in sites {
+            if !self.sites.contains(&site.id) {
+                self.sites.push(site.id);
+            }
+        }
+        self
+    }
+}

@@ -1,0 +1,47 @@
+//! Failures at which a pool had the bytes free, but small blocks pinned its segments.
+
+use std::ops::Add;
+
+use culeak_record::{Amount, Failure, Pin};
+
+use super::{Finding, Scope, objects, out_of_memory};
+use crate::Site;
+use crate::analysis::group_by;
+use crate::words::{bytes, on_devices, sum};
+
+const PLACES_NAMED: usize = 5;
+
+pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
+    let failures = out_of_memory::groups(scope).into_iter().filter_map(|mut group| group.pop());
+    let findings = failures.filter_map(|(site, failure)| finding(scope, site, failure));
+    // Several lines may fail over the same blocks.
+    let repeats = group_by(findings, |finding| scope.sites[finding.sites[0] as usize].place_identity);
+    repeats.into_iter().filter_map(|mut findings| findings.pop()).collect()
+}
+
+fn finding(scope: &Scope<'_>, failed: &Site, failure: &Failure) -> Option<Finding> {
+    let (idle, requested) =
+        failure.idle_bytes.zip(failure.requested_bytes).filter(|(idle, requested)| idle >= requested)?;
+    let pins = failure.pins.iter().filter_map(|pin| Some((scope.candidate(pin.site)?, pin)));
+    let mut places = group_by(pins, |(site, _)| site.place_identity);
+    places.truncate(PLACES_NAMED);
+    let worst: Vec<&Site> = places.first()?.iter().map(|(site, _)| *site).collect();
+    let describe = |place: &Vec<(&Site, &Pin)>| {
+        let blocks = place.iter().map(|(_, pin)| pin.blocks).fold(Amount::default(), Amount::add);
+        let idle = bytes(sum(place.iter().map(|(_, pin)| pin.idle_bytes)));
+        format!("{idle} idle is pinned by {} from {}", objects(blocks, place[0].0.noun()), scope.place_name(place[0].0))
+    };
+    let expandable = "set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True, so that idle parts can be given back";
+    let message =
+        format!("a pool{} had {} idle, but no piece of {}", on_devices([failed.device]), bytes(idle), bytes(requested));
+    let finding = scope
+        .finding(&worst, message)
+        .details(places.iter().map(describe))
+        .details([format!("the request that failed was at {}", scope.place_name(failed))])
+        .advice((&*worst[0].api == "torch").then_some(expandable))
+        .advice(["make long-lived blocks before the large short-lived ones, or move them to the host"])
+        .evidence(places.iter().flatten().map(|(site, _)| *site).chain([failed]))
+        .data("idle_bytes", idle)
+        .data("requested_bytes", requested);
+    Some(finding.weight(idle))
+}

@@ -1,0 +1,142 @@
+//! Calls that failed for lack of memory. The line that fails is seldom the line that holds the memory.
+
+use std::ops::Add;
+
+use culeak_record::{Amount, Failure, Kind, Role, State};
+
+use super::{Finding, Scope, Severity};
+use crate::analysis::group_by;
+use crate::words::{bytes, counted, on_devices, sum, times};
+use crate::{Site, Verdict};
+
+const HOLDERS_NAMED: usize = 5;
+
+/// The failures of one place, the latest last.
+pub type Group<'a> = Vec<(&'a Site, &'a Failure)>;
+
+pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
+    groups(scope).iter().map(|group| finding(scope, group)).collect()
+}
+
+pub fn groups<'a>(scope: &'a Scope<'_>) -> Vec<Group<'a>> {
+    let all = &scope.snapshot.failures;
+    // A pool's own failure comes with the driver's refusal of a segment.
+    let is_echo = |site: &Site| {
+        let beside = |other: &Site| other.kind == Kind::Block && other.place_identity == site.place_identity;
+        site.role == Role::Segment && all.iter().any(|failure| beside(scope.site(failure.site)))
+    };
+    let failures = all.iter().filter_map(|failure| Some((scope.candidate(failure.site)?, failure)));
+    let mut groups = group_by(failures.filter(|(site, _)| !is_echo(site)), |(site, _)| {
+        (site.place_identity, site.kind, site.device)
+    });
+    groups.iter_mut().for_each(|group| group.sort_by(|one, other| one.1.last_seconds.total_cmp(&other.1.last_seconds)));
+    groups
+}
+
+fn finding(scope: &Scope<'_>, group: &Group<'_>) -> Finding {
+    let (site, latest) = group[group.len() - 1];
+    let sites: Vec<&Site> = group.iter().rev().map(|(site, _)| *site).collect();
+    let failures = sum(group.iter().map(|(_, failure)| failure.failures));
+    let first_seconds = group.iter().map(|(_, failure)| failure.first_seconds).fold(latest.first_seconds, f64::min);
+    let recovered = group.iter().all(|(_, failure)| failure.recovered);
+    let request = match latest.requested_bytes {
+        Some(size) => format!("a request for {}", bytes(size)),
+        None => format!("the making of a {}", site.noun()),
+    };
+    let (memory, devices) = match site.kind {
+        Kind::Pinned => ("pinned host memory", String::new()),
+        _ => ("memory", on_devices([site.device])),
+    };
+    let repeats = if failures > 1 { format!(" {}", times(failures)) } else { String::new() };
+    let outcome = if recovered { "; as large a one succeeded later" } else { "" };
+    let holders = holders(scope, latest);
+    let mut finding = scope
+        .finding(&sites, format!("{request}{devices} failed{repeats} for lack of {memory}{outcome}"))
+        .details(device_state(latest))
+        .details(holders.iter().map(|(sites, amount)| {
+            let growing = if sites.iter().any(|site| site.verdict == Verdict::Growing) { ", growing" } else { "" };
+            let holder = sites
+                .iter()
+                .find_map(|site| site.holder.as_ref())
+                .map_or(String::new(), |holder| format!(", held by {holder}"));
+            let things = counted(amount.count, sites[0].noun());
+            format!(
+                "{} was in use from {} ({things}{growing}{holder})",
+                bytes(amount.bytes),
+                scope.place_name(sites[0])
+            )
+        }))
+        .advice([advice(scope, site, latest, &holders)])
+        .evidence(holders.iter().flat_map(|(sites, _)| sites.iter().copied()))
+        .data("requested_bytes", latest.requested_bytes)
+        .data("failures", failures)
+        .data("other_process_bytes", latest.other_process_bytes)
+        .data("free_bytes", latest.free_bytes)
+        .data("idle_bytes", latest.idle_bytes)
+        .data("first_seconds", first_seconds)
+        // The earliest failure comes first, in one process or many: later ones may follow from it.
+        .weight(u64::MAX - scope.snapshot.process.started_at.saturating_add((first_seconds * 1e9) as u64));
+    if recovered || scope.snapshot.state == State::Exited(0) {
+        finding.severity = Severity::Note;
+    }
+    finding
+}
+
+/// The places that held most, the largest first.
+fn holders<'a>(scope: &'a Scope<'_>, failure: &Failure) -> Vec<(Vec<&'a Site>, Amount)> {
+    let shown = failure.holders.iter().filter_map(|&(site, amount)| Some((scope.shown(site)?, amount)));
+    let shown = shown.filter(|(site, amount)| amount.bytes > 0 && !site.is_visible_segment());
+    let mut places: Vec<(Vec<&Site>, Amount)> = group_by(shown, |(site, _)| (site.place_identity, site.kind))
+        .into_iter()
+        .map(|place| {
+            (
+                place.iter().map(|part| part.0).collect(),
+                place.iter().map(|part| part.1).fold(Amount::default(), Amount::add),
+            )
+        })
+        .collect();
+    places.sort_by_key(|(_, amount)| std::cmp::Reverse(amount.bytes));
+    places.truncate(HOLDERS_NAMED);
+    places
+}
+
+fn device_state(failure: &Failure) -> Option<String> {
+    let parts = [
+        (failure.free_bytes, "free"),
+        (failure.own_bytes, "in this process"),
+        (failure.idle_bytes.filter(|&idle| idle > 0), "idle in its pools"),
+        (failure.other_process_bytes, "in other processes"),
+    ];
+    let parts: Vec<String> =
+        parts.iter().filter_map(|(size, words)| Some(format!("{} {words}", bytes((*size)?)))).collect();
+    (!parts.is_empty()).then(|| format!("at that moment: {}", parts.join(", ")))
+}
+
+fn advice(scope: &Scope<'_>, site: &Site, failure: &Failure, holders: &[(Vec<&Site>, Amount)]) -> String {
+    let held = sum(holders.iter().map(|(_, amount)| amount.bytes));
+    let own = failure.own_bytes.unwrap_or(held);
+    let requested = failure.requested_bytes.unwrap_or(0);
+    let device = scope
+        .snapshot
+        .devices
+        .iter()
+        .find(|device| Some(device.info.ordinal) == site.device && site.kind.occupies_device());
+    let growing = holders.iter().flat_map(|(sites, _)| sites).find(|site| site.verdict == Verdict::Growing);
+    let choose = "choose a GPU with room through CUDA_VISIBLE_DEVICES";
+    match (growing, holders.iter().find(|(sites, _)| sites[0].kind != Kind::Context)) {
+        _ if device.and_then(|device| device.info.capacity).is_some_and(|capacity| requested > capacity) => {
+            "the request is larger than the whole device: check how its size is worked out".to_owned()
+        }
+        _ if failure.other_process_bytes.is_some_and(|others| others > own) => {
+            format!("other processes hold most of the device: see which in nvidia-smi, or {choose}")
+        }
+        _ if site.kind == Kind::Context => format!("a context needs some hundred MiB: {choose}"),
+        (Some(growing), _) => {
+            format!("stop the growth at {}; the line that failed only came last", scope.place_name(growing))
+        }
+        (None, Some((sites, _))) if held > requested / 2 => {
+            format!("free or shrink what {} makes before this call, or ask for less", scope.place_name(sites[0]))
+        }
+        _ => "ask for less at a time, as with a smaller batch".to_owned(),
+    }
+}

@@ -1,0 +1,62 @@
+//! Device or host memory that keeps rising while no site accounts for it.
+
+use culeak_record::Sample;
+
+use super::{Finding, Scope};
+use crate::verdict::lasting;
+use crate::words::{MIB, bytes, duration, sparkline};
+
+const LEAST_ON_DEVICE: u64 = 32 * MIB;
+const LEAST_ON_HOST: u64 = 64 * MIB;
+const FEWEST_STEPS: usize = 4;
+
+pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
+    if !scope.filter.admits_without_site(scope.rule) {
+        return Vec::new();
+    }
+    let devices = scope.snapshot.devices.iter().filter(|device| scope.filter.shows_device(Some(device.info.ordinal)));
+    let devices = devices.filter_map(|device| finding(scope, Some(device.info.ordinal), &device.samples));
+    devices.chain(finding(scope, None, &scope.snapshot.host.samples)).collect()
+}
+
+fn finding(scope: &Scope<'_>, device: Option<u32>, samples: &[Sample]) -> Option<Finding> {
+    let levels: Vec<u64> = samples.iter().map(|sample| sample.unexplained_bytes).collect();
+    let lasting = lasting(&levels);
+    // The first quarter is start-up.
+    let start = samples.len() / 4;
+    let least = if device.is_some() { LEAST_ON_DEVICE } else { LEAST_ON_HOST };
+    let late_gain = sustained_gain(&lasting[start..]).filter(|&gain| gain >= least)?;
+    let last = samples.len() - 1;
+    let (gain, seconds) = (lasting[last] - lasting[0], samples[last].seconds - samples[0].seconds);
+    let late_seconds = samples[last].seconds - samples[start].seconds;
+    let (memory, advice) = match device {
+        Some(device) => (
+            format!("the process's memory on GPU {device}"),
+            "look for what is made in a loop through another API, such as OpenGL, Vulkan or a video codec",
+        ),
+        None => {
+            ("the process's host memory".to_owned(), "look for it with a heap profiler, such as memray or heaptrack")
+        }
+    };
+    let chart = format!("{} {} {} in {}", bytes(levels[0]), sparkline(&levels), bytes(levels[last]), duration(seconds));
+    let mut finding = scope
+        .finding(&[], format!("{memory} rose by {}, and no site accounts for it", bytes(gain)))
+        .details([chart + ", and still rising at the end"])
+        .advice([advice])
+        .data("bytes", gain)
+        .data("bytes_per_second", if late_seconds > 0.0 { late_gain as f64 / late_seconds } else { 0.0 })
+        .data("device", device);
+    finding.subject = if device.is_some() { "device" } else { "host" }.to_owned();
+    Some(finding.weight(gain))
+}
+
+/// The gain of levels that never fall, if it came in several steps and each third has its share.
+fn sustained_gain(levels: &[u64]) -> Option<u64> {
+    let last = levels.len().checked_sub(1)?;
+    let gain = levels[last] - levels[0];
+    let steps = levels.windows(2).map(|pair| pair[1] - pair[0]).filter(|&step| step > gain / 200);
+    let has_share = |third: usize| levels[last * (third + 1) / 3] - levels[last * third / 3] >= gain / 8;
+    let still_rises = levels[last] - levels[last * 3 / 4] > gain / 20;
+    let is_even = steps.clone().count() >= FEWEST_STEPS && steps.max() <= Some(gain / 5 * 2);
+    (is_even && (0..3).all(has_share) && still_rises).then_some(gain)
+}

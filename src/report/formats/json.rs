@@ -1,0 +1,163 @@
+//! The JSON report. Scripts depend on these names: add to them, and rename none.
+
+#![allow(non_camel_case_types, reason = "`object!` names each field's type after the field")]
+
+use std::io::{self, BufWriter, Write};
+use std::time::{Duration, SystemTime};
+
+use culeak_record::{Language, Role, State};
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value, json};
+
+use super::notes;
+use crate::{DeviceReport, Finding, Location, ProcessReport, Report, Site};
+
+const SCHEMA: u32 = 1;
+
+/// A list that is written as it is made: the frames of a large run would not fit in memory twice.
+struct List<I>(I);
+
+impl<I: Iterator<Item: Serialize> + Clone> Serialize for List<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.clone())
+    }
+}
+
+/// An object whose fields keep this order, and may be lists of the kind above.
+macro_rules! object {
+    ($($name:ident: $value:expr),* $(,)?) => {{
+        #[derive(Serialize)]
+        struct Object<$($name),*> { $($name: $name),* }
+        Object { $($name: $value),* }
+    }};
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let merged = report.findings.iter().map(|merged| {
+        let mut processes = merged.processes.clone();
+        processes.sort_unstable();
+        let first = merged.processes.first().map(|&index| &report.processes[index]);
+        JsonFinding { sites: &[], processes: Some(processes), ..finding(first, &merged.finding) }
+    });
+    let whole =
+        object! { schema: SCHEMA, processes: List(report.processes.iter().map(process)), findings: List(merged) };
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    serde_json::to_writer(&mut out, &whole)?;
+    out.write_all(b"\n")?;
+    out.flush()
+}
+
+fn process(report: &ProcessReport) -> impl Serialize {
+    let (state, exit_status, signal) = match report.state {
+        State::Running => ("running", None, None),
+        State::Exited(status) => ("exited", Some(status), None),
+        State::Killed(signal) => ("killed", None, signal),
+        State::Unknown => ("unknown", None, None),
+    };
+    let started_at = SystemTime::UNIX_EPOCH + Duration::from_nanos(report.process.started_at);
+    object! {
+        pid: report.process.pid,
+        host: &report.process.host,
+        rank: report.process.rank,
+        command: &report.process.command,
+        state: state,
+        exit_status: exit_status,
+        signal: signal,
+        started_at: humantime::format_rfc3339_seconds(started_at).to_string(),
+        seconds: report.seconds,
+        host_bytes: report.host_bytes,
+        record: report.record.as_ref().map(|path| path.to_string_lossy()),
+        devices: List(report.devices.iter().map(device)),
+        sites: List(report.ranked_sites().into_iter().map(move |one| site(report, one))),
+        findings: List(report.findings.iter().map(move |one| finding(Some(report), one))),
+        notes: List(report.notes.iter().filter_map(notes::describe)),
+        hidden: json!({"sites": report.hidden.sites, "live_bytes": report.hidden.live_bytes, "findings": report.hidden.findings}),
+    }
+}
+
+fn device(device: &DeviceReport) -> impl Serialize {
+    object! {
+        device: device.info.ordinal,
+        name: &device.info.name,
+        uuid: &device.info.uuid,
+        tracked_bytes: device.books.tracked_bytes,
+        driver_bytes: device.books.driver_bytes,
+        unexplained_bytes: device.unexplained_bytes(),
+        peak_bytes: device.peak_bytes,
+        peak_seconds: device.peak_seconds,
+    }
+}
+
+fn site<'a>(report: &'a ProcessReport, site: &'a Site) -> impl Serialize {
+    let points =
+        site.history.points().map(|(tick, bytes)| object! { seconds: report.tick_ends.get(tick), live_bytes: bytes });
+    object! {
+        id: site.id,
+        key: format!("{:016x}", site.key),
+        kind: site.kind.name(),
+        role: match site.role {
+            Role::Program => "program",
+            Role::Library => "library",
+            Role::Segment => "segment",
+        },
+        api: &*site.api,
+        device: site.device,
+        verdict: site.verdict.to_string(),
+        live_count: site.live.count,
+        live_bytes: site.live.bytes,
+        total_count: site.total.count,
+        total_bytes: site.total.bytes,
+        peak_count: site.peak.count,
+        peak_bytes: site.peak.bytes,
+        bytes_at_peak: site.at_device_peak.bytes,
+        history: points.collect::<Vec<_>>(),
+        holder: &site.holder,
+        place: site.place,
+        stack_cut: site.cut,
+        stack: List(report.stack(site).map(frame)),
+    }
+}
+
+fn frame(location: &Location) -> impl Serialize {
+    object! {
+        language: match location.language {
+            Language::Native => "native",
+            Language::Python => "python",
+            Language::Julia => "julia",
+        },
+        function: location.function.as_deref(),
+        file: location.file.as_deref(),
+        line: location.line,
+        module: location.module.as_deref(),
+        offset: location.offset,
+    }
+}
+
+#[derive(Serialize)]
+struct JsonFinding<'a> {
+    rule: String,
+    severity: String,
+    message: &'a str,
+    place: Option<String>,
+    details: &'a [String],
+    advice: String,
+    sites: &'a [u32],
+    data: &'a Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    processes: Option<Vec<usize>>,
+}
+
+fn finding<'a>(report: Option<&ProcessReport>, finding: &'a Finding) -> JsonFinding<'a> {
+    let place = report.and_then(|report| report.place(report.site(*finding.sites.first()?)?));
+    JsonFinding {
+        rule: finding.rule.to_string(),
+        severity: finding.severity.to_string(),
+        message: &finding.message,
+        place: place.map(Location::brief),
+        details: &finding.details,
+        advice: finding.advice.join("\n"),
+        sites: &finding.sites,
+        data: &finding.data,
+        processes: None,
+    }
+}

@@ -1,0 +1,50 @@
+//! The formats, a file or folder each.
+
+mod json;
+mod notes;
+mod text;
+
+use std::io::{self, Write};
+
+use strum::{Display, EnumString, VariantNames};
+
+use crate::settings::Frames;
+use crate::{Report, Settings};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// How much a format for people shows, and how.
+#[derive(Clone, Copy, Debug)]
+pub struct Presentation {
+    pub top: usize,
+    pub frames: Frames,
+    pub colour: bool,
+    /// Also for a run without errors or warnings, print all that a run with them gets.
+    pub in_full: bool,
+}
+
+impl Presentation {
+    pub fn new(settings: &Settings, colour: bool) -> Self {
+        let in_full = settings.top != Settings::default().top || settings.frames == Frames::All;
+        Self { top: settings.top, frames: settings.frames, colour, in_full }
+    }
+}
+
+impl Format {
+    pub const NAMES: &[&str] = Self::VARIANTS;
+
+    pub fn write(self, report: &Report, presentation: &Presentation, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Text => text::write(report, presentation, out),
+            Self::Json => json::write(report, out),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,117 @@
+use std::fs;
+
+use culeak_record::{Amount, Kind, Role, Sample, Tick};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use crate::testing::{MIB, Program, render};
+use crate::{Format, Reporter, Settings, Suppressions};
+
+/// A Python script in `folder` that keeps a tensor in each of so many steps.
+fn keeping(folder: &str, steps: u64) -> Program {
+    let mut program = Program::new();
+    let process = &mut program.snapshot.process;
+    (process.directory, process.started_at, process.pid) = (folder.into(), u64::MAX, 42);
+    process.command = vec!["/usr/bin/python".into(), "train.py".into()];
+    program.snapshot.devices[0].info.name = Some("H100".into());
+    let (inner, outer) = (format!("main {folder}/train.py:2"), format!("<module> {folder}/train.py:3"));
+    let kept = program.site_at(Kind::Block, "torch", &["mul /v/site-packages/torch/ops.py:9", &inner, &outer]);
+    let [context, segment] = [Kind::Context, Kind::Device].map(|kind| program.site_at(kind, "cu", &[&outer]));
+    program.edit(segment).role = Role::Segment;
+    program.make(context, 518 * MIB);
+    program.make(segment, 1024 * MIB);
+    (0..steps).for_each(|_| program.make(kept, 2 * MIB));
+    program
+}
+
+#[test]
+fn the_text_leads_with_the_users_line() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("train.py"), b"# \xff\r\n    outputs.append(x * 2)\r\nmain()").unwrap();
+    let mut program = keeping(folder.path().to_str().unwrap(), 300);
+    assert_eq!(render(Format::Text, vec![program.report()], &[]), include_str!("growth.txt"));
+    assert!(
+        render(Format::Text, vec![program.report()], &[("CULEAK_FRAMES", "all")]).contains("torch/ops.py:9 in mul")
+    );
+    program.snapshot.process.started_at = 0;
+    let after_an_edit = render(Format::Text, vec![program.report()], &[]);
+    assert!(after_an_edit.contains("train.py:2 in main") && !after_an_edit.contains("outputs.append"));
+}
+
+#[test]
+fn a_clean_run_takes_a_few_lines() {
+    let text = render(Format::Text, vec![keeping("/p", 1).report()], &[]);
+    assert!(text.lines().count() <= 5 && text.ends_with("No leaks found.\n"), "{text}");
+}
+
+#[test]
+fn findings_are_merged_across_ranks() {
+    let ranks = [300, 1, 200].into_iter().zip(0..).map(|(steps, rank)| {
+        let mut program = keeping(&format!("/node{rank}"), steps);
+        program.snapshot.process.rank = Some(rank);
+        program.report()
+    });
+    let ranks: Vec<_> = ranks.collect();
+    assert!(render(Format::Text, ranks.clone(), &[]).contains("in 2 of 3 ranks (0, 2)"));
+    let whole: Value = serde_json::from_str(&render(Format::Json, ranks, &[])).unwrap();
+    let (merged, process) = (&whole["findings"][0], &whole["processes"][2]);
+    assert_eq!(
+        [&merged["rule"], &merged["sites"], &merged["processes"]],
+        [&json!("growth"), &json!([]), &json!([0, 2])]
+    );
+    let site = &process["sites"][0];
+    assert_eq!(process["findings"][0]["sites"], json!([site["id"]]));
+    assert_eq!([&site["verdict"], &site["live_bytes"]], [&json!("growing"), &json!(400 * MIB)]);
+    assert_eq!(site["history"].as_array().unwrap().last().unwrap()["live_bytes"], 400 * MIB);
+    let frame = json!({"language": "python", "function": "main", "file": "/node2/train.py", "line": 2, "module": null, "offset": null});
+    assert_eq!(site["stack"][1], frame);
+}
+
+#[test]
+fn the_programs_escapes_stay_text() {
+    let evil = "\x1b[2J\u{9b}\r\x07";
+    let mut program = keeping(&format!("/p{evil}"), 300);
+    program.snapshot.process.directory = "/".into();
+    program.snapshot.process.command.push(evil.into());
+    program.snapshot.devices[0].info.name = Some(evil.into());
+    program.snapshot.sites[0].holder = Some(format!("{evil}\nerror[leak]: forged"));
+    let text = render(Format::Text, vec![program.report()], &[]);
+    assert!(!text.contains(|character: char| character.is_control() && character != '\n'), "{text:?}");
+    assert!(!text.lines().any(|line| line.trim_start().starts_with("error[leak]")));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn garbage_figures_still_give_a_report(
+        figures in prop::collection::vec(prop_oneof![0..4_u64, any::<u64>(), Just(u64::MAX)], 1..200),
+        seconds in prop::collection::vec(prop::num::f64::ANY, 0..=64),
+        ascending: bool,
+    ) {
+        let mut figures = figures;
+        if ascending {
+            figures.sort_unstable();
+        }
+        let mut program = Program::new();
+        for kind in Kind::all().chain(Kind::all()) {
+            let site = program.site_at(kind, "cu", &["f /p/a.c:1", &format!("g /p/a.c:{}", program.snapshot.sites.len())]);
+            program.object(site, 0).bytes = figures[figures.len() - 1];
+            program.fail(site, figures[0]).holders = vec![(site, Amount::one(u64::MAX)); 2];
+        }
+        let mut snapshot = program.finish();
+        let mut figures = figures.into_iter().cycle();
+        let mut amount = || Amount { count: figures.next().unwrap(), bytes: figures.next().unwrap() };
+        for site in &mut snapshot.sites {
+            (site.live, site.total, site.peak, site.at_device_peak) = (amount(), amount(), amount(), amount());
+            site.history = seconds.iter().map(|_| Tick { floor: amount(), end_bytes: amount().bytes, allocations: amount().count }).collect();
+        }
+        snapshot.host.samples = seconds.iter().map(|&seconds| Sample { seconds, total_bytes: 0, unexplained_bytes: amount().bytes }).collect();
+        snapshot.seconds = seconds.first().copied().unwrap_or(f64::NAN);
+        snapshot.clock.tick_starts = seconds;
+        let report = Reporter::new(&Settings::default(), &Suppressions::default()).report(snapshot, None);
+        prop_assert!(render(Format::Text, vec![report.clone()], &[]).starts_with("culeak: app"));
+        prop_assert!(serde_json::from_str::<Value>(&render(Format::Json, vec![report], &[])).is_ok());
+    }
+}

@@ -1,0 +1,106 @@
+//! The text report: what to fix first, then where the memory was.
+
+mod finding;
+mod peak;
+mod process;
+mod source;
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use super::notes;
+use crate::words::{bytes, counted, inert, sum};
+use crate::{Finding, Presentation, ProcessReport, Report, Rule, RunFinding, Severity};
+
+pub fn write(report: &Report, presentation: &Presentation, out: &mut dyn Write) -> io::Result<()> {
+    let in_full =
+        presentation.in_full || report.findings.iter().any(|merged| merged.finding.severity != Severity::Note);
+    match report.processes.as_slice() {
+        [only] => writeln!(out, "culeak: {}", process::headline(only))?,
+        all => writeln!(out, "culeak: {}", counted(all.len() as u64, "process"))?,
+    }
+    // These two are facts about most runs, and have no line to fix.
+    let is_aside = |merged: &&RunFinding| matches!(merged.finding.rule, Rule::ContextAtExit | Rule::OpaquePool);
+    let (asides, findings): (Vec<&RunFinding>, Vec<&RunFinding>) = report.findings.iter().partition(is_aside);
+    if in_full || !findings.is_empty() {
+        writeln!(out)?;
+    }
+    write_findings(report, &findings, presentation, out)?;
+    write_processes(report, in_full, presentation, out)?;
+    for merged in asides.iter().take(presentation.top) {
+        writeln!(out, "{}", aside(&merged.finding))?;
+    }
+    let notes = report.processes.iter().flat_map(|process| &process.notes).filter_map(notes::describe);
+    for note in notes.collect::<BTreeSet<String>>() {
+        writeln!(out, "note: {}", inert(&note))?;
+    }
+    writeln!(out, "{}", closing(report))
+}
+
+fn write_findings(
+    report: &Report,
+    findings: &[&RunFinding],
+    presentation: &Presentation,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    for merged in findings.iter().take(presentation.top) {
+        let first = merged.processes.first().map(|&index| &report.processes[index]);
+        writeln!(
+            out,
+            "{}\n",
+            finding::render(&merged.finding, first, process::spread(report, &merged.processes), presentation)
+        )?;
+    }
+    match findings.len().saturating_sub(presentation.top) {
+        0 => Ok(()),
+        more => writeln!(out, "… and {}; CULEAK_TOP=all shows all\n", counted(more as u64, "more finding")),
+    }
+}
+
+/// Of many processes, only the one with the gravest finding has its peak broken down.
+fn write_processes(report: &Report, in_full: bool, presentation: &Presentation, out: &mut dyn Write) -> io::Result<()> {
+    let worst = report.findings.iter().find_map(|merged| merged.processes.first().copied()).unwrap_or(0);
+    let Some(process) = report.processes.get(worst) else { return Ok(()) };
+    if report.processes.len() > 1 {
+        let mut others: Vec<&ProcessReport> =
+            report.processes.iter().filter(|other| !std::ptr::eq(*other, process)).collect();
+        others.sort_by_key(|other| other.state == culeak_record::State::Exited(0));
+        for other in others.iter().take(presentation.top) {
+            writeln!(out, "{}", process::headline(other))?;
+        }
+        if others.len() > presentation.top {
+            writeln!(out, "… and {}", counted((others.len() - presentation.top) as u64, "more process"))?;
+        }
+        writeln!(out, "{}:", process::headline(process))?;
+    }
+    if in_full { peak::write(process, presentation, out) } else { peak::write_brief(process, out) }
+}
+
+fn aside(finding: &Finding) -> String {
+    inert(&format!("{}[{}]: {}; {}", finding.severity, finding.rule, finding.message, finding.advice.join("; ")))
+}
+
+fn closing(report: &Report) -> String {
+    let count =
+        |severity: Severity| report.findings.iter().filter(|merged| merged.finding.severity == severity).count() as u64;
+    let mut line = match (count(Severity::Error), count(Severity::Warning)) {
+        (0, 0) => "No leaks found.".to_owned(),
+        (errors, 0) => format!("{}.", counted(errors, "error")),
+        (0, warnings) => format!("No leaks found, {}.", counted(warnings, "warning")),
+        (errors, warnings) => format!("{}, {}.", counted(errors, "error"), counted(warnings, "warning")),
+    };
+    let hidden = || report.processes.iter().map(|process| process.hidden);
+    let (sites, findings) = (sum(hidden().map(|part| part.sites)), sum(hidden().map(|part| part.findings)));
+    if sites > 0 || findings > 0 {
+        let size = bytes(sum(hidden().map(|part| part.live_bytes)));
+        line += &format!(
+            " Hidden by filters and suppressions: {} with {size} live, and {}.",
+            counted(sites, "site"),
+            counted(findings, "finding")
+        );
+    }
+    if let [ProcessReport { record: Some(record), .. }] = report.processes.as_slice() {
+        line += &format!(" To read it again: culeak report {}", inert(&record.to_string_lossy()));
+    }
+    line
+}

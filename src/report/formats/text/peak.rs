@@ -1,0 +1,110 @@
+//! What each device held at its peak.
+
+use std::cmp::Reverse;
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use culeak_record::{Kind, Role};
+
+use crate::analysis::group_by;
+use crate::words::{bytes, counted, inert, number, sum, times};
+use crate::{Location, Presentation, ProcessReport, Site, Verdict};
+
+/// A device, or the memory that is on none.
+struct Table {
+    title: String,
+    total: u64,
+    /// Growing places first, then the largest.
+    rows: Vec<Row>,
+    rest: Vec<(String, u64)>,
+}
+
+/// The sites of one place, kind and verdict.
+struct Row {
+    bytes: u64,
+    verdict: Verdict,
+    place: String,
+    what: String,
+}
+
+/// A line for each device.
+pub fn write_brief(report: &ProcessReport, out: &mut dyn Write) -> io::Result<()> {
+    for table in tables(report) {
+        let largest = table.rows.iter().max_by_key(|row| row.bytes).filter(|row| row.bytes > 0);
+        let largest = largest
+            .map_or(String::new(), |row| format!("; the largest site, {}, held {}", row.place, bytes(row.bytes)));
+        writeln!(out, "{} at its peak: {}{largest}", table.title, bytes(table.total))?;
+    }
+    Ok(())
+}
+
+pub fn write(report: &ProcessReport, presentation: &Presentation, out: &mut dyn Write) -> io::Result<()> {
+    let style = |style: Style| if presentation.colour { style } else { Style::new() };
+    let bold = style(Style::new().bold());
+    for mut table in tables(report) {
+        writeln!(out, "{bold}{} at its peak: {}{bold:#}", table.title, bytes(table.total))?;
+        let others = table.rows.split_off(table.rows.len().min(presentation.top));
+        let width = table.rows.iter().map(|row| row.place.chars().count()).max().unwrap_or(0);
+        for row in &table.rows {
+            let alarm = style(if row.verdict == Verdict::Growing { AnsiColor::Red.on_default() } else { Style::new() });
+            let verdict = row.verdict.to_string();
+            writeln!(out, "{:>12}  {alarm}{verdict:7}{alarm:#}  {:width$}  {}", bytes(row.bytes), row.place, row.what)?;
+        }
+        if !others.is_empty() {
+            let size = bytes(sum(others.iter().map(|row| row.bytes)));
+            writeln!(out, "{size:>12}  at {}", counted(others.len() as u64, "other place"))?;
+        }
+        for (name, size) in &table.rest {
+            writeln!(out, "{:>12}  {name}", bytes(*size))?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn tables(report: &ProcessReport) -> Vec<Table> {
+    let holding = report.sites.iter().filter(|site| !site.is_visible_segment());
+    let devices = report.devices.iter().map(|device| {
+        let here =
+            holding.clone().filter(|site| site.kind.occupies_device() && site.device == Some(device.info.ordinal));
+        let name = device.info.name.as_ref().map_or(String::new(), |name| format!(" ({})", inert(name)));
+        table(report, format!("GPU {}{name}", device.info.ordinal), here.collect(), &device.rest_at_peak)
+    });
+    let elsewhere = holding.clone().filter(|site| site.kind.is_memory() && !site.kind.occupies_device());
+    let elsewhere = table(report, "Pinned, managed and imported memory".to_owned(), elsewhere.collect(), &[]);
+    devices.chain([elsewhere]).filter(|table| table.total > 0).collect()
+}
+
+fn table(report: &ProcessReport, title: String, sites: Vec<&Site>, rest: &[(String, u64)]) -> Table {
+    let at_peak = |sites: &[&Site]| sum(sites.iter().map(|site| site.at_device_peak.bytes));
+    let total = at_peak(&sites).saturating_add(sum(rest.iter().map(|(_, size)| *size)));
+    let is_background = |site: &&Site| site.kind == Kind::Context && site.verdict != Verdict::Growing;
+    let (contexts, sites): (Vec<&Site>, Vec<&Site>) = sites.into_iter().partition(is_background);
+    let sites = sites.into_iter().filter(|site| site.at_device_peak.bytes > 0 || site.verdict == Verdict::Growing);
+    let places = group_by(sites, |site| (site.place_identity, site.kind, site.role, site.verdict == Verdict::Growing));
+    let mut rows: Vec<Row> = places.iter().map(|sites| row(report, sites)).collect();
+    rows.sort_by_key(|row| (row.verdict != Verdict::Growing, Reverse(row.bytes)));
+    let context = Some(("CUDA context".to_owned(), at_peak(&contexts))).filter(|(_, size)| *size > 0);
+    Table { title, total, rows, rest: context.into_iter().chain(rest.iter().cloned()).collect() }
+}
+
+fn row(report: &ProcessReport, sites: &[&Site]) -> Row {
+    let first = sites[0];
+    let count = sum(sites.iter().map(|site| site.at_device_peak.count));
+    let made = sum(sites.iter().map(|site| site.total.count));
+    let verdict = sites.iter().map(|site| site.verdict).min().unwrap_or(first.verdict);
+    let remark = match (first.role, first.closed_pool) {
+        (_, Some(pool)) => format!(" of {}, contents unknown", pool.name()),
+        (Role::Library, _) => ", a library's own".to_owned(),
+        _ if first.kind == Kind::Cost => format!(" of {}", inert(&first.api)),
+        _ if verdict == Verdict::Growing || made / 2 < count => String::new(),
+        _ if count == 1 => format!(", made {}", times(made)),
+        _ => format!(", of {} made", number(made)),
+    };
+    Row {
+        bytes: sum(sites.iter().map(|site| site.at_device_peak.bytes)),
+        verdict,
+        place: inert(&report.place(first).unwrap_or(&Location::UNKNOWN).brief()),
+        what: counted(count, first.noun()) + &remark,
+    }
+}

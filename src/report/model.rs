@@ -1,0 +1,126 @@
+//! What the formats print.
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use culeak_record::{Books, DeviceInfo, Note, Process, State};
+
+use crate::analysis::group_by;
+use crate::{Finding, Location, Settings, Site};
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub processes: Vec<ProcessReport>,
+    /// Those of the processes, merged, and those that belong to no process. The gravest first.
+    pub findings: Vec<RunFinding>,
+}
+
+#[derive(Clone, Debug)]
+pub struct RunFinding {
+    /// As it is in the first of `processes`, whose sites it names.
+    pub finding: Finding,
+    /// Indexes into [`Report::processes`], starting with the one in which it matters most.
+    pub processes: Vec<usize>,
+}
+
+/// One process, with the filters applied.
+#[derive(Clone, Debug)]
+pub struct ProcessReport {
+    pub process: Process,
+    pub state: State,
+    pub seconds: f64,
+    pub host_bytes: Option<u64>,
+    pub record: Option<PathBuf>,
+    pub devices: Vec<DeviceReport>,
+    /// Ordered by id.
+    pub sites: Vec<Site>,
+    pub locations: Vec<Arc<Location>>,
+    /// When each tick of the sites' histories ended.
+    pub tick_ends: Vec<f64>,
+    /// The gravest first.
+    pub findings: Vec<Finding>,
+    pub notes: Vec<Note>,
+    pub hidden: Hidden,
+}
+
+#[derive(Clone, Debug)]
+pub struct DeviceReport {
+    pub info: DeviceInfo,
+    pub books: Books,
+    pub peak_bytes: u64,
+    pub peak_seconds: f64,
+    /// What the device held at its peak beside the sites that are shown, each part with its name.
+    pub rest_at_peak: Vec<(String, u64)>,
+}
+
+/// What the filters and suppressions hid.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Hidden {
+    pub sites: u64,
+    pub live_bytes: u64,
+    pub findings: u64,
+}
+
+impl Report {
+    pub fn new(processes: Vec<ProcessReport>) -> Self {
+        let all = processes
+            .iter()
+            .enumerate()
+            .flat_map(|(index, process)| process.findings.iter().map(move |found| (index, found)));
+        let mut all: Vec<(usize, &Finding)> = all.collect();
+        all.sort_by_key(|(_, finding)| order(finding));
+        let merged = group_by(all, |(_, finding)| (finding.rule, &finding.subject)).into_iter().map(|same| {
+            let processes = group_by(&same, |(index, _)| *index).iter().map(|same| same[0].0).collect();
+            RunFinding { finding: same[0].1.clone(), processes }
+        });
+        Self { findings: merged.collect(), processes }
+    }
+
+    /// Adds a finding about the run as a whole. It may name the sites of the first of `processes`.
+    pub fn add(&mut self, finding: Finding, processes: Vec<usize>) {
+        self.findings.push(RunFinding { finding, processes });
+        self.findings.sort_by_key(|merged| order(&merged.finding));
+    }
+
+    /// The status that the settings ask for in place of 0, if a finding calls for it.
+    pub fn exit_code(&self, settings: &Settings) -> Option<i32> {
+        let fails = |merged: &RunFinding| {
+            settings.fail_on.iter().any(|on| on.matches(merged.finding.rule, merged.finding.severity))
+        };
+        settings.error_exitcode.filter(|_| self.findings.iter().any(fails))
+    }
+}
+
+fn order(finding: &Finding) -> impl Ord + use<> {
+    (finding.severity, finding.rule, Reverse(finding.weight))
+}
+
+impl ProcessReport {
+    pub fn site(&self, id: u32) -> Option<&Site> {
+        self.sites.binary_search_by_key(&id, |site| site.id).ok().map(|index| &self.sites[index])
+    }
+
+    /// Growing sites first, then those that are still live, each by size.
+    pub fn ranked_sites(&self) -> Vec<&Site> {
+        let mut sites: Vec<&Site> = self.sites.iter().collect();
+        sites
+            .sort_by_key(|site| (site.verdict, site.is_visible_segment(), Reverse((site.peak.bytes, site.peak.count))));
+        sites
+    }
+
+    /// Innermost first.
+    pub fn stack<'a>(&'a self, site: &'a Site) -> impl Iterator<Item = &'a Location> + Clone {
+        site.stack.iter().map(|&index| &*self.locations[index as usize])
+    }
+
+    pub fn place(&self, site: &Site) -> Option<&Location> {
+        site.place_location().map(|index| &*self.locations[index])
+    }
+}
+
+impl DeviceReport {
+    pub fn unexplained_bytes(&self) -> Option<u64> {
+        self.books.driver_bytes.map(|driver| driver.saturating_sub(self.books.tracked_bytes))
+    }
+}

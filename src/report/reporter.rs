@@ -1,0 +1,96 @@
+//! From a snapshot to a process's report.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use culeak_record::{Device, Kind, Snapshot};
+
+use crate::analysis::Analysis;
+use crate::filter::Filter;
+use crate::settings::Frames;
+use crate::symbols::{Detail, Symbolizer};
+use crate::words::sum;
+use crate::{DeviceReport, Hidden, ProcessReport, Settings, Site, Suppressions, findings};
+
+/// Use one for all the records of a run: they share what it has learnt of their symbols.
+pub struct Reporter<'a> {
+    settings: &'a Settings,
+    suppressions: &'a Suppressions,
+    symbolizer: Symbolizer,
+}
+
+impl<'a> Reporter<'a> {
+    pub fn new(settings: &'a Settings, suppressions: &'a Suppressions) -> Self {
+        Self { settings, suppressions, symbolizer: Symbolizer::new(Detail::Full) }
+    }
+
+    /// Quicker, where the settings allow it, but its reports are fit for the text format alone.
+    pub fn for_text(settings: &'a Settings, suppressions: &'a Suppressions) -> Self {
+        let has_patterns = !(settings.include.is_empty() && settings.exclude.is_empty() && suppressions.0.is_empty());
+        let detail = if has_patterns || settings.frames == Frames::All { Detail::Full } else { Detail::Folded };
+        Self { settings, suppressions, symbolizer: Symbolizer::new(detail) }
+    }
+
+    pub fn report(&mut self, snapshot: Snapshot, record: Option<&Path>) -> ProcessReport {
+        let symbolized = self.symbolizer.symbolize(&snapshot);
+        let analysis = Analysis::new(snapshot, symbolized);
+        let filter = Filter::new(&analysis, self.settings, self.suppressions);
+        report(analysis, &filter, record)
+    }
+}
+
+pub(crate) fn report(analysis: Analysis, filter: &Filter, record: Option<&Path>) -> ProcessReport {
+    let findings = findings::find_all(&analysis, filter);
+    let unfiltered = Filter::default();
+    let all_findings =
+        if *filter == unfiltered { findings.len() } else { findings::find_all(&analysis, &unfiltered).len() };
+    let hidden_sites = analysis.sites.iter().filter(|site| !filter.shows(site) && site.kind != Kind::Free);
+    let holding = hidden_sites.clone().filter(|site| !site.is_visible_segment() && site.kind != Kind::Logging);
+    let hidden = Hidden {
+        sites: hidden_sites.count() as u64,
+        live_bytes: sum(holding.map(|site| site.live.bytes)),
+        findings: all_findings.saturating_sub(findings.len()) as u64,
+    };
+    let Analysis { snapshot, mut sites, locations, .. } = analysis;
+    let devices = snapshot.devices.into_iter().filter(|device| filter.shows_device(Some(device.info.ordinal)));
+    let devices = devices.map(|device| device_report(device, &sites, filter)).collect();
+    let named: HashSet<u32> = findings.iter().flat_map(|finding| finding.sites.iter().copied()).collect();
+    sites.retain(|site| filter.shows(site) && (site.kind != Kind::Free || named.contains(&site.id)));
+    sites.shrink_to_fit();
+    ProcessReport {
+        process: snapshot.process,
+        state: snapshot.state,
+        seconds: snapshot.seconds,
+        host_bytes: snapshot.host.bytes,
+        record: record.map(Path::to_owned),
+        devices,
+        sites,
+        locations,
+        tick_ends: snapshot.clock.tick_starts.iter().skip(1).copied().chain([snapshot.clock.last_seconds]).collect(),
+        findings,
+        notes: snapshot.notes,
+        hidden,
+    }
+}
+
+fn device_report(device: Device, sites: &[Site], filter: &Filter) -> DeviceReport {
+    let here = sites.iter().filter(|site| site.device == Some(device.info.ordinal) && site.kind.occupies_device());
+    let at_peak = |wanted: &dyn Fn(&Site) -> bool| {
+        sum(here.clone().filter(|site| wanted(site)).map(|site| site.at_device_peak.bytes))
+    };
+    let idle = at_peak(&Site::is_visible_segment).saturating_sub(at_peak(&|site| site.kind == Kind::Block));
+    let pool = match here.clone().find(|site| site.kind == Kind::Block).map(|site| &*site.api) {
+        Some("torch") => "PyTorch's",
+        Some("kaldi") => "Kaldi's",
+        _ => "the framework's",
+    };
+    let known = [
+        (format!("idle in {pool} pool"), idle),
+        ("idle in the driver's pools".to_owned(), device.pool_idle_at_peak),
+        ("hidden by filters".to_owned(), at_peak(&|site| !filter.shows(site) && !site.is_visible_segment())),
+    ];
+    let unexplained = device.unexplained_at_peak.map(|bytes| ("unexplained".to_owned(), bytes));
+    let rest_at_peak = known.into_iter().filter(|(_, bytes)| *bytes > 0).chain(unexplained).collect();
+    let Device { info, books, peak_bytes, peak_seconds, .. } = device;
+    DeviceReport { info, books, peak_bytes, peak_seconds, rest_at_peak }
+}

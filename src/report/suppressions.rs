@@ -1,0 +1,92 @@
+//! A file of `RULE:PATTERN` lines, in LeakSanitizer's syntax.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use culeak_record::Process;
+use strum::VariantNames;
+
+use crate::pattern::Pattern;
+use crate::words::{MIB, inert, shorten};
+use crate::{Complaint, Rule, Settings};
+
+const MOST_BYTES: u64 = 16 * MIB;
+const MOST_COMPLAINTS: usize = 10;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Suppressions(pub(crate) Vec<(Rule, Pattern)>);
+
+impl Suppressions {
+    /// Those in the file that the settings name. What cannot be read is left out, with a complaint.
+    pub fn load(settings: &Settings, process: &Process) -> (Self, Vec<Complaint>) {
+        let Some(path) = settings.suppressions.as_ref().map(|name| name.expand(process)) else {
+            return Default::default();
+        };
+        let name = inert(&path.to_string_lossy());
+        match read(&path) {
+            Ok(text) => Self::parse(&name, &text),
+            Err(error) => {
+                (Self::default(), vec![Complaint(format!("cannot read CULEAK_SUPPRESSIONS file {name}: {error}"))])
+            }
+        }
+    }
+
+    pub fn parse(file_name: &str, text: &str) -> (Self, Vec<Complaint>) {
+        let (mut entries, mut complaints) = (Vec::new(), Vec::new());
+        let lines = text.trim_start_matches('\u{feff}').lines().map(without_comment);
+        for (number, line) in (1_usize..).zip(lines).filter(|(_, line)| !line.is_empty()) {
+            match entry(line) {
+                Some(entry) => entries.push(entry),
+                None if complaints.len() < MOST_COMPLAINTS => complaints.push(Complaint(format!(
+                    "{file_name}:{number}: {:?} is not understood: expected RULE:PATTERN, where RULE is one of {}",
+                    shorten(line, 80),
+                    Rule::VARIANTS.join(", ")
+                ))),
+                None => {}
+            }
+        }
+        (Self(entries), complaints)
+    }
+}
+
+fn read(path: &Path) -> io::Result<String> {
+    // A shell's `<(…)` is a pipe whose writer is there. Any other FIFO could make the exit wait for ever.
+    if !fs::metadata(path)?.is_file() && !path.starts_with("/dev/fd") && path != Path::new("/dev/null") {
+        return Err(io::Error::other("not a regular file"));
+    }
+    let mut contents = Vec::new();
+    File::open(path)?.take(MOST_BYTES).read_to_end(&mut contents)?;
+    Ok(String::from_utf8_lossy(&contents).into_owned())
+}
+
+/// A `#` inside a word is kept: Julia's closures and C++'s lambdas have one in their names.
+fn without_comment(line: &str) -> &str {
+    let starts_comment = |&(at, _): &(usize, &str)| at == 0 || line[..at].ends_with(char::is_whitespace);
+    line[..line.match_indices('#').find(starts_comment).map_or(line.len(), |(at, _)| at)].trim()
+}
+
+fn entry(line: &str) -> Option<(Rule, Pattern)> {
+    let (rule, pattern) = line.split_once(':')?;
+    let pattern = Some(pattern.trim()).filter(|pattern| !pattern.is_empty())?;
+    Some((rule.trim().replace('-', "_").parse().ok()?, Pattern::new(pattern)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_as_people_type_it_equals_a_clean_one() {
+        let typed = "\u{feff}# known\r\n\r\n  Leak : ns::f  # on purpose\r\n\tgrowth:#12#13\r\n";
+        let clean = vec![(Rule::Leak, Pattern::new("ns::f")), (Rule::Growth, Pattern::new("#12#13"))];
+        assert_eq!(Suppressions::parse("s", typed), (Suppressions(clean), vec![]));
+    }
+
+    #[test]
+    fn a_bad_line_is_named_and_the_rest_kept() {
+        let (kept, complaints) = Suppressions::parse("s.txt", "lek:f\nleak:\nleak:g");
+        assert_eq!(kept.0, [(Rule::Leak, Pattern::new("g"))]);
+        assert!(complaints[0].0.starts_with("s.txt:1: \"lek:f\"") && complaints[1].0.starts_with("s.txt:2: "));
+    }
+}
