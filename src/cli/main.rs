@@ -1,1 +1,61 @@
-fn main() {}
+//! The `culeak` command: a file for each subcommand.
+
+mod demo;
+mod embedded;
+mod flags;
+mod lib_path;
+mod records;
+mod report;
+
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use flags::Flags;
+
+/// The status for whatever keeps a command from doing its job. clap uses it too.
+const TROUBLE: u8 = 2;
+
+const EXAMPLES: &str = "Examples:
+  culeak demo
+  LD_PRELOAD=$(culeak lib) python train.py
+  culeak report --min-size 1MiB";
+
+/// Finds the lines of a CUDA program that leak GPU memory
+#[derive(Parser)]
+#[command(name = "culeak", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a leaking example under the library, on the real driver or else a simulated one
+    Demo(Flags),
+    /// Report on the records of running or ended processes
+    Report(report::Arguments),
+    /// Print the path of a libshim.so that is ready to preload
+    Lib,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Demo(flags) => flags.settings().and_then(|_| demo::run(flags.vars)),
+        Command::Report(arguments) => report::run(&arguments),
+        Command::Lib => lib_path::run(),
+    };
+    outcome.unwrap_or_else(|error| {
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        format!("{error:#}").lines().for_each(complain);
+        ExitCode::from(TROUBLE)
+    })
+}
+
+fn complain(line: &str) {
+    // With stderr gone there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "culeak: {}", culeak_report::inert(line));
+}

@@ -1,0 +1,82 @@
+//! `culeak report`: reports on records, or on folders of them.
+
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use culeak_report::{Format, Presentation, Report, Reporter, Settings, output};
+
+use crate::flags::{Flags, this_process};
+use crate::{complain, records};
+
+const EXAMPLES: &str = "Examples:
+  culeak report
+  culeak report --kinds block,device --min-size 1MiB records/
+  culeak report --format json -o leaks.json 4242.culeak";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Records, or folders of them [default: the latest run]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The report's format
+    #[arg(long, default_value = "text", ignore_case = true)]
+    #[arg(value_parser = PossibleValuesParser::new(Format::NAMES).try_map(|name| name.parse::<Format>()))]
+    format: Format,
+    /// Write the report to this file rather than to stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let (mut settings, suppressions) = arguments.flags.settings()?;
+    // As variables, these two say where a watched program writes, and its files are not this command's to replace.
+    settings.report.take_if(|_| !arguments.flags.has("CULEAK_REPORT"));
+    settings.json.take_if(|_| !arguments.flags.has("CULEAK_JSON"));
+    let is_text = arguments.format == Format::Text;
+    let new_reporter = if is_text && settings.json.is_none() { Reporter::for_text } else { Reporter::new };
+    let report = read(&records::find(&arguments.paths, &settings)?, new_reporter(&settings, &suppressions))?;
+    io::stderr().write_all(culeak_report::deliver(&report, &settings, &this_process()).as_bytes())?;
+    match arguments.output.as_ref().filter(|path| *path != "-") {
+        Some(path) => {
+            let presentation = Presentation::new(&settings, false);
+            output::write_file(path, &this_process(), |out| arguments.format.write(&report, &presentation, out))
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        None if is_text && arguments.flags.has("CULEAK_REPORT") => {}
+        None => print(&report, arguments.format, &settings).context("cannot write to stdout")?,
+    }
+    Ok(report.exit_code(&settings).map_or(ExitCode::SUCCESS, |status| ExitCode::from(status as u8)))
+}
+
+/// One damaged record among many gets a line, and does not cost the report on the rest.
+pub fn read(paths: &[PathBuf], mut reporter: Reporter<'_>) -> Result<Report> {
+    let (mut processes, mut errors) = (Vec::new(), Vec::new());
+    for path in paths {
+        match culeak_record::open(path) {
+            Ok(snapshot) => processes.push(reporter.report(snapshot, Some(path))),
+            Err(error) => errors.push(format!("cannot read {}: {error}", path.display())),
+        }
+    }
+    ensure!(!processes.is_empty(), errors.join("\n"));
+    errors.iter().for_each(|line| complain(line));
+    processes.sort_by_key(|report| (report.process.rank, report.process.started_at, report.process.pid));
+    Ok(Report::new(processes))
+}
+
+/// A reader that has had enough changes nothing, so `culeak report | head` keeps the findings' status.
+fn print(report: &Report, format: Format, settings: &Settings) -> io::Result<()> {
+    let presentation = Presentation::new(settings, AutoStream::choice(&io::stdout()) != ColorChoice::Never);
+    let mut out = BufWriter::new(io::stdout().lock());
+    match format.write(report, &presentation, &mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome,
+    }
+}
