@@ -76,12 +76,11 @@ impl Climb {
         (self.end - 1 - self.top()) * parts <= self.end
     }
 
-    /// A cache that is filled on demand gains less and less.
+    /// A cache that is filled on demand gains less and less. A leak that follows a load does so only at first.
     fn dies_down(&self) -> bool {
         let first = self.steps[0];
-        let level = |third: usize| self.lasting[first + (self.top() - first) * third / 3] as f64;
-        let [early, middle, late] = [0, 1, 2].map(|third| level(third + 1) - level(third));
-        // A handful of stragglers is too few to compare with the middle.
-        early > 3.0 * late && (middle > 1.5 * late || late < 6.0)
+        let level = |sixth: usize| self.lasting[first + (self.top() - first) * sixth / 6] as f64;
+        let gain = |from: usize, to: usize| level(to) - level(from);
+        gain(0, 2) > 3.0 * gain(4, 6) && gain(1, 3) > gain(3, 6)
     }
 }
