@@ -1,0 +1,32 @@
+//! Tests that need installed tools. Run them with `cargo test --test host -- --ignored installed::`.
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `TEST_PYTHONS` | the Pythons to try, separated by colons |
+//! | `TEST_UNKNOWN_PYTHON` | a Python newer than any that the library can read |
+//! | `TEST_JULIAS` | the Julias to try, separated by colons |
+
+mod examples;
+mod julia;
+mod python;
+
+use std::env;
+
+use crate::harness::{Program, source};
+
+/// The programs that `variable` lists. A test fails without them; it never skips.
+pub fn tools(variable: &str) -> Vec<Program> {
+    let listed = env::var_os(variable).filter(|listed| !listed.is_empty());
+    let listed = listed.unwrap_or_else(|| panic!("set {variable} to the programs to test with, as .ci/run does"));
+    env::split_paths(&listed).map(Program::installed).collect()
+}
+
+/// The script, once with each Python.
+pub fn pythons(script: &str) -> impl Iterator<Item = Program> {
+    tools("TEST_PYTHONS").into_iter().map(move |python| python.arg("-B").arg(source(script)))
+}
+
+/// The script, once with each Julia.
+pub fn julias(script: &str) -> impl Iterator<Item = Program> {
+    tools("TEST_JULIAS").into_iter().map(move |julia| julia.arg("--threads=2").arg(source(script)))
+}

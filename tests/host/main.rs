@@ -1,0 +1,24 @@
+//! Black-box tests: real programs run under the library on the simulated driver. See [`harness`] for how to write one.
+
+mod harness;
+
+mod books;
+mod commands;
+mod contexts;
+mod cudnn;
+mod cufft;
+mod examples;
+mod failures;
+mod filters;
+mod growth;
+mod handles;
+mod idleness;
+mod installed;
+mod interception;
+mod memory;
+mod objects;
+mod pools;
+mod reports;
+mod settings;
+mod simulator;
+mod stacks;

@@ -1,0 +1,47 @@
+// Uses the stand-in for PyTorch in the way that its argument names, and prints what reached the profiler.
+#include <host.h>
+#include <torch.h>
+
+static void *held[4096];
+
+// The innocent line makes the pool take its segments; the guilty one only ever finds room in them.
+static void kept_outputs(void) {
+  for (int step = 0; step < 300; step++) {
+    torch_delete(torch_empty(step == 0 ? 2 * GiB : GiB));  // @innocent
+    held[step] = torch_empty(2 * MiB);  // @guilty
+  }
+  for (int step = 0; step < 300; step++) torch_delete(held[step]);
+}
+
+static void healthy(void) {
+  for (int i = 0; i < 50; i++) held[i] = torch_empty(4 * MiB);  // @weights
+  for (int step = 0; step < 300; step++) torch_delete(torch_empty(100 * MiB));  // @activation
+  for (int i = 0; i < 50; i++) torch_delete(held[i]);
+}
+
+static void out_of_memory(void) {
+  for (int i = 0; i < 8; i++) CHECK(torch_empty(8 * GiB));  // @holder
+  CHECK(!torch_empty(40 * GiB));  // @victim
+}
+
+// Each segment of 1 GiB is left with one small block in it.
+static void fragmented(void) {
+  for (int i = 0; i < 78; i++) CHECK(held[i] = torch_empty(GiB));
+  for (int i = 0; i < 78; i++) {
+    torch_delete(held[i]);
+    CHECK(held[i] = torch_empty(GiB - 2 * MiB));
+    CHECK(torch_empty(2 * MiB));  // @pin
+  }
+  for (int i = 0; i < 78; i++) torch_delete(held[i]);
+  CHECK(!torch_empty(4 * GiB));  // @large
+}
+
+int main(int argc, char **argv) {
+  for (int batch = 0; batch < 20; batch++) torch_use_cpu_tensor(MiB);  // @cpu
+  if (MODE("kept_outputs")) kept_outputs();
+  if (MODE("healthy")) healthy();
+  if (MODE("out_of_memory")) out_of_memory();
+  if (MODE("fragmented")) fragmented();
+  printf("%ld\n", torch_profiler_events());
+  return MODE("out_of_memory") || MODE("fragmented");
+}

@@ -1,0 +1,20 @@
+// A stand-in for libc10.so, where PyTorch's allocators report to the profiler.
+#include <torch.h>
+
+#include <atomic>
+#include <cstdlib>
+
+static std::atomic<long> events;
+
+void c10::reportMemoryUsageToProfiler(void *, int64_t, size_t, size_t, Device) { events++; }
+void c10::reportOutOfMemoryToProfiler(int64_t, size_t, size_t, Device) { events++; }
+
+long torch_profiler_events() { return events; }
+
+void torch_use_cpu_tensor(size_t bytes) {
+  const c10::Device cpu{c10::DeviceType::CPU, -1};
+  void *tensor = malloc(bytes);
+  c10::reportMemoryUsageToProfiler(tensor, bytes, bytes, 0, cpu);
+  c10::reportMemoryUsageToProfiler(tensor, -int64_t(bytes), 0, 0, cpu);
+  free(tensor);
+}
