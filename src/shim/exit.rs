@@ -1,0 +1,118 @@
+//! The end of the process: the last sample, the reset if one was asked for, and the report.
+
+use std::ffi::{c_int, c_void};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use culeak_record::State;
+
+use crate::guest::{self, LARGE_STACK, Thread, output};
+use crate::loader::{modules, redirect};
+use crate::recorder::Visit;
+use crate::session::{self, Session};
+use crate::startup;
+
+pub const SYMBOLS: &[&str] = &["exit", "_exit", "_Exit", "kill"];
+
+static REAL_EXIT_NOW: AtomicUsize = AtomicUsize::new(0);
+static REAL_KILL: AtomicUsize = AtomicUsize::new(0);
+
+unsafe extern "C" {
+    fn on_exit(handler: extern "C-unwind" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+}
+
+/// A handler given to `on_exit` at load time runs after every destructor, so their frees count, and is told the status.
+pub fn register() {
+    extern "C-unwind" fn at_the_very_end(status: c_int, _: *mut c_void) {
+        if let Some(new_status) = guest::keep_errno(|| finish(State::Exited(status & 0xff))) {
+            // SAFETY: glibc lets a handler call `exit` again, and unlike `_exit` that still flushes the program's output.
+            unsafe { libc::exit(new_status) };
+        }
+    }
+    // SAFETY: the handler ignores its argument.
+    unsafe { on_exit(at_the_very_end, std::ptr::null_mut()) };
+}
+
+/// Called once the driver has registered its own handler, so that ours runs just before it stops answering.
+pub fn register_after_driver() {
+    extern "C" fn before_the_driver_ends() {
+        if let Some(visit) = session::of_this_process().and_then(|_| Visit::begin()) {
+            visit.record(|recorder| recorder.close_books());
+        }
+    }
+    static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
+    if !IS_REGISTERED.swap(true, Relaxed) {
+        // SAFETY: the handler takes nothing and never unwinds.
+        guest::keep_errno(|| unsafe { libc::atexit(before_the_driver_ends) });
+    }
+}
+
+/// For the endings that run no handler: `_exit`, and Python's way of ending after Ctrl-C.
+pub fn watch_other_endings() {
+    let modules = modules::current();
+    let real = |name| modules.definer(name).and_then(|module| module.address_of(name));
+    if let Some(address) = real("_exit") {
+        REAL_EXIT_NOW.store(address, Relaxed);
+        redirect::in_initial_modules(&modules, "_exit", exit_now as *const () as usize);
+        redirect::in_initial_modules(&modules, "_Exit", exit_now as *const () as usize);
+    }
+    if let Some(address) = real("kill").filter(|_| modules.definer("Py_GetVersion").is_some()) {
+        REAL_KILL.store(address, Relaxed);
+        redirect::in_initial_modules(&modules, "kill", kill as *const () as usize);
+    }
+}
+
+/// Safe in a signal handler and after `vfork`, as `_exit` is.
+extern "C" fn exit_now(status: c_int) -> ! {
+    if let Some(session) = session::of_this_process() {
+        session.ledger.header.finish(State::Exited(status & 0xff), startup::seconds());
+    }
+    // SAFETY: the address is that of `_exit`, stored before any call could come here.
+    unsafe { std::mem::transmute::<usize, extern "C" fn(c_int) -> !>(REAL_EXIT_NOW.load(Relaxed))(status) }
+}
+
+/// After a `KeyboardInterrupt`, Python shuts down and then sends itself the signal.
+extern "C" fn kill(pid: libc::pid_t, signal: c_int) -> c_int {
+    let python_is_gone = || {
+        let mut state = Thread::current().state.try_borrow_mut().ok()?;
+        state
+            .unwinder
+            .atlas()
+            .python
+            .as_ref()
+            .map(|python| python.has_begun_to_shut_down() && !python.is_shutting_down())
+    };
+    if signal == libc::SIGINT && pid as u32 == std::process::id() && guest::contain(python_is_gone) == Some(Some(true))
+    {
+        guest::keep_errno(|| finish(State::Killed(Some(signal))));
+    }
+    // SAFETY: the address is that of `kill`, stored before any call could come here.
+    unsafe {
+        std::mem::transmute::<usize, extern "C" fn(libc::pid_t, c_int) -> c_int>(REAL_KILL.load(Relaxed))(pid, signal)
+    }
+}
+
+/// Returns the status to exit with instead, if there is one.
+fn finish(state: State) -> Option<c_int> {
+    let session = session::of_this_process()?;
+    session.ledger.header.finish(state, startup::seconds());
+    if Thread::is_interrupted() {
+        // Not even our heap is safe to use.
+        output::write_to_stderr("culeak: a signal handler exited in the middle of a CUDA call; run `culeak report`\n");
+        return None;
+    }
+    guest::contain(|| guest::on_own_stack(LARGE_STACK, || report(session)))?
+}
+
+fn report(session: &Session) -> Option<c_int> {
+    let mut state = Thread::current().state.try_borrow_mut().ok()?;
+    session.catch_up(state.unwinder.atlas()).ok()?;
+    crate::measure::sample_host(&session.ledger, startup::seconds());
+    let (snapshot, path) =
+        session.ledger.with_writer(|writer| (writer.snapshot(), writer.path().map(ToOwned::to_owned)));
+    let snapshot =
+        snapshot.inspect_err(|error| output::complain(format_args!("cannot read the record: {error}"))).ok()?;
+    let outcome =
+        output::without_write_signals(|| culeak_report::at_exit(snapshot, path.as_deref(), &session.settings));
+    output::write_to_stderr(&outcome.stderr);
+    outcome.exit_code
+}

@@ -1,0 +1,79 @@
+//! The two commonest hooks: one that makes something, and one that frees it.
+
+use std::io;
+
+use culeak_record::Kind;
+
+use super::declare::{Call, Ptr};
+use super::{Handle, Status};
+use crate::guest::Scope;
+use crate::ledger::{Key, Space};
+use crate::recorder::{Freeing, Placement, Recorder, Visit};
+
+pub const SUCCESS: Status = 0;
+pub const OUT_OF_MEMORY: Status = 2;
+
+/// What a call is about to make.
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub kind: Kind,
+    pub space: Space,
+    pub placement: Placement,
+}
+
+impl Request {
+    pub const fn of(kind: Kind, space: Space) -> Self {
+        Self { kind, space, placement: Placement::Context }
+    }
+
+    pub const fn placed(self, placement: Placement) -> Self {
+        Self { placement, ..self }
+    }
+}
+
+/// Forwards the call, and then records with its status.
+#[inline]
+pub fn watch(call: Call<Status>, then: impl FnOnce(&mut Recorder, Status) -> io::Result<()>) -> Status {
+    let Some(visit) = Visit::begin() else { return (call.forward)() };
+    let status = visit.thread.within(Scope::Driver, call.forward);
+    if matches!(status, SUCCESS | OUT_OF_MEMORY) {
+        visit.record(|recorder| then(recorder, status));
+    }
+    status
+}
+
+pub fn allocate(call: Call<Status>, request: Request, address: Ptr<Handle>, bytes: u64) -> Status {
+    allocate_with(call, request, &|_, _| (address.get(), Some(bytes)))
+}
+
+/// `outcome` gives the address, which is used only after a success, and the bytes.
+#[inline]
+pub fn allocate_with(
+    call: Call<Status>,
+    request: Request,
+    outcome: &(impl Fn(&mut Recorder, Status) -> (Option<Handle>, Option<u64>) + ?Sized),
+) -> Status {
+    watch(call, |recorder, status| {
+        let (place, (id, bytes)) = (recorder.place(request.placement)?, outcome(recorder, status));
+        if let (Placement::Stream(_), Some(device)) = (request.placement, place.device) {
+            recorder.session.devices.get(device).inspect(|device| device.note_stream_ordered());
+        }
+        match id.filter(|&id| id != 0) {
+            _ if status != SUCCESS => recorder.failed(request.kind, call.name, place, bytes),
+            Some(id) => {
+                recorder.made(request.kind, call.name, place, Key { space: request.space, id }, bytes.unwrap_or(0))
+            }
+            None => Ok(()),
+        }
+    })
+}
+
+pub fn free(call: Call<Status>, space: Space, id: Handle) -> Status {
+    let (Some(visit), key) = (Visit::begin(), Key { space, id }) else { return (call.forward)() };
+    let freeing = visit.record_if_started(|recorder| recorder.begin_free(call.name, key));
+    let status = visit.thread.within(Scope::Driver, call.forward);
+    if let Some(freeing) = freeing.filter(|freeing| status != SUCCESS || Freeing::awaits_success(freeing)) {
+        visit.record(|recorder| recorder.finish_free(call.name, key, &freeing, status));
+    }
+    status
+}

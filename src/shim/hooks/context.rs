@@ -1,0 +1,104 @@
+//! Contexts. Only the first retain of a primary context makes it; the last release or a reset ends it.
+
+use culeak_record::Kind;
+
+use super::calls::{OUT_OF_MEMORY, SUCCESS};
+use super::declare::{Call, Ptr, hooks};
+use super::{Any, Handle, Status};
+use crate::guest::Scope;
+use crate::ledger::{Context, Contexts, Ending, Key, Space};
+use crate::recorder::{Place, Visit};
+
+hooks! {
+    fn cuInit(flags: Any) -> Status = |call| {
+        let status = (call.forward)();
+        if status == SUCCESS {
+            crate::exit::register_after_driver();
+        }
+        status
+    };
+
+    fn cuDevicePrimaryCtxRetain(context: Ptr<Handle>, device: u32) -> Status = |call| create(call, context, device, true);
+    fn cuCtxCreate | cuCtxCreate_v2(context: Ptr<Handle>, flags: Any, device: u32) -> Status = |call|
+        create(call, context, device, false);
+    fn cuCtxCreate_v3(context: Ptr<Handle>, affinities: Any, count: Any, flags: Any, device: u32) -> Status = |call|
+        create(call, context, device, false);
+    fn cuCtxCreate_v4(context: Ptr<Handle>, parameters: Any, flags: Any, device: u32) -> Status = |call|
+        create(call, context, device, false);
+
+    fn cuDevicePrimaryCtxRelease(device: u32) -> Status = |call| end(call, End::ReleaseByRuntime(device));
+    fn cuDevicePrimaryCtxRelease_v2(device: u32) -> Status = |call| end(call, End::Release(device));
+    fn cuDevicePrimaryCtxReset | cuDevicePrimaryCtxReset_v2(device: u32) -> Status = |call| end(call, End::Reset(device));
+    fn cuCtxDestroy | cuCtxDestroy_v2(context: Handle) -> Status = |call| end(call, End::Destroy(context));
+}
+
+#[derive(Clone, Copy)]
+enum End {
+    Release(u32),
+    /// The runtime alone uses the unversioned function. It releases at exit, which is not the program's doing.
+    ReleaseByRuntime(u32),
+    Reset(u32),
+    Destroy(Handle),
+}
+
+impl End {
+    fn target(self, contexts: &Contexts) -> Option<Context> {
+        match self {
+            Self::Release(device) | Self::ReleaseByRuntime(device) | Self::Reset(device) => contexts.primary(device),
+            Self::Destroy(handle) => contexts.find(|context| context.handle == handle),
+        }
+    }
+
+    fn is_release(self) -> bool {
+        matches!(self, Self::Release(_) | Self::ReleaseByRuntime(_))
+    }
+}
+
+fn create(call: Call<Status>, context: Ptr<Handle>, device: u32, is_primary: bool) -> Status {
+    let Some(visit) = Visit::begin() else { return (call.forward)() };
+    let opening = visit.record(|recorder| {
+        let is_new = !is_primary || recorder.ledger.contexts.primary(device).is_none();
+        is_new.then(|| recorder.before_context(device)).transpose()
+    });
+    let status = visit.thread.within(Scope::Driver, call.forward);
+    visit.record(|recorder| match status {
+        SUCCESS if is_primary && recorder.ledger.contexts.change_retains(device, 1).is_some() => Ok(()),
+        SUCCESS => {
+            crate::exit::register_after_driver();
+            recorder.context_made(call.name, (context.get().unwrap_or(0), device, is_primary), opening.flatten())
+        }
+        OUT_OF_MEMORY => recorder.failed(Kind::Context, call.name, Place::on(device), None),
+        _ => Ok(()),
+    });
+    status
+}
+
+fn end(call: Call<Status>, how: End) -> Status {
+    let Some(visit) = Visit::begin() else { return (call.forward)() };
+    let context = visit.record_if_started(|recorder| {
+        let context = how.target(&recorder.ledger.contexts);
+        if let Some(last) = context.filter(|context| !how.is_release() || context.retains <= Some(1)) {
+            recorder.before_context_ends(&last);
+        }
+        Ok(context)
+    });
+    let status = visit.thread.within(Scope::Driver, call.forward);
+    visit.record_if_started(|recorder| {
+        if !recorder.counts_as_freed(status) {
+            let End::Destroy(id) = how else { return Ok(()) };
+            return recorder.refused(call.name, Key { space: Space::Numbered, id }, status);
+        }
+        let Some(context) = context.flatten() else { return Ok(()) };
+        if how.is_release() {
+            // The driver's count outlasts a reset, and ours does not.
+            let is_retained = recorder.ledger.contexts.change_retains(context.device, -1) > Some(0);
+            if recorder.local.driver.is_primary_active(context.device).unwrap_or(is_retained) {
+                return Ok(());
+            }
+        }
+        let is_runtimes_shutdown = matches!(how, End::ReleaseByRuntime(_)) && recorder.is_exiting();
+        let ending = if is_runtimes_shutdown { Ending::Reclaimed } else { recorder.ending() };
+        recorder.context_ended(&context, ending)
+    });
+    status
+}

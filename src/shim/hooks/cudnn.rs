@@ -1,0 +1,157 @@
+//! cuDNN's log callback and its algorithm searches.
+
+use std::ffi::c_char;
+use std::io;
+use std::sync::Mutex;
+
+use culeak_record::{Amount, Kind};
+
+use super::calls::SUCCESS;
+use super::declare::{Call, Ptr, hook, hooks};
+use super::{Any, Handle, Status};
+use crate::guest::readable::Window;
+use crate::guest::{Scope, lock};
+use crate::ledger::Account;
+use crate::recorder::{Placement, Recorder, Visit};
+
+const OPERATION_GRAPH: u32 = 15;
+const LONGEST_MESSAGE: usize = 1 << 20;
+
+/// The site that registered the current callback.
+pub type Registration = Mutex<Option<&'static Account>>;
+
+/// The backend API has no call for a search. A framework builds a graph, then runs and times one plan after another.
+#[derive(Default)]
+pub struct Searches {
+    /// The plans timed since the graph was built, if that is all that has happened.
+    trials: Option<u32>,
+    plan: Handle,
+    timed_plan: Handle,
+}
+
+hooks! {
+    fn cudnnSetCallback(mask: Any, user_data: Any, callback: usize) -> Status = |call|
+        set_callback(call, mask, user_data, callback);
+    fn cudnnGetCallback(mask: Any, user_data: Any, callback: Ptr<usize>) -> Status = |call| {
+        let status = (call.forward)();
+        if status == SUCCESS {
+            callback.replace(|callback| message::HOOK.unwrap(callback).unwrap_or(callback));
+        }
+        status
+    };
+
+    fn cudnnFindConvolutionForwardAlgorithm | cudnnFindConvolutionBackwardDataAlgorithm
+        | cudnnFindConvolutionBackwardFilterAlgorithm(
+        handle: Handle, first: Any, second: Any, convolution: Any, third: Any, most: Any, found: Any, results: Any,
+    ) -> Status = |call| search(call);
+    fn cudnnFindConvolutionForwardAlgorithmEx | cudnnFindConvolutionBackwardDataAlgorithmEx
+        | cudnnFindConvolutionBackwardFilterAlgorithmEx(
+        handle: Handle, first: Any, first_data: Any, second: Any, second_data: Any, convolution: Any, third: Any,
+        third_data: Any, most: Any, found: Any, results: Any, workspace: Any, workspace_bytes: Any,
+    ) -> Status = |call| search(call);
+
+    fn cudnnBackendCreateDescriptor(kind: u32, descriptor: Any) -> Status = |call| {
+        if kind == OPERATION_GRAPH {
+            follow(Searches::begin);
+        }
+        (call.forward)()
+    };
+    fn cudnnBackendExecute(handle: Handle, plan: Handle, operands: Any) -> Status = |call| {
+        follow(|searches| searches.execute(plan));
+        (call.forward)()
+    };
+    fn cuEventElapsedTime | cuEventElapsedTime_v2(milliseconds: Any, start: Handle, end: Handle) -> Status = |call| {
+        follow(Searches::time);
+        (call.forward)()
+    };
+}
+
+// The program's callback gets a wrapper as any real function does, so its user data stays its own.
+hook!(private message(severity: Any, user_data: Any, details: Any, text: Ptr<c_char>) -> (), call, {
+    let Some(visit) = Visit::begin_unchecked() else { return (call.forward)() };
+    visit.record_if_started(|recorder| {
+        let Some(site) = *lock(&recorder.session.log_callback) else { return Ok(()) };
+        recorder.ledger.count(site, &mut recorder.local.pace, Amount::one(message_bytes(text.address())), recorder.now)
+    });
+    visit.thread.within(Scope::Program, call.forward)
+});
+
+/// Each step is true if it shows that a search is under way.
+impl Searches {
+    fn begin(&mut self) -> bool {
+        *self = Self { trials: Some(0), ..Self::default() };
+        false
+    }
+
+    fn execute(&mut self, plan: Handle) -> bool {
+        // Two plans in a row with no timing between them are a network at work.
+        if self.plan != plan && self.plan != self.timed_plan {
+            self.trials = None;
+        }
+        self.plan = plan;
+        false
+    }
+
+    fn time(&mut self) -> bool {
+        let is_new = std::mem::replace(&mut self.timed_plan, self.plan) != self.plan;
+        self.trials = self.trials.map(|trials| trials + u32::from(is_new));
+        is_new && self.trials == Some(2)
+    }
+}
+
+fn follow(step: impl FnOnce(&mut Searches) -> bool) {
+    let Some(visit) = Visit::begin_unchecked() else { return };
+    visit.record_if_started(|recorder| {
+        if step(&mut recorder.local.searches) { count_search(recorder, "cudnnBackendExecute") } else { Ok(()) }
+    });
+}
+
+fn set_callback(call: Call<Status>, mask: Any, user_data: Any, callback: usize) -> Status {
+    let Some(visit) = Visit::begin().filter(|_| callback != 0) else { return (call.forward)() };
+    let wrapper = message::HOOK.wrap(callback);
+    // Messages begin during the call, so the site has to be there first.
+    let earlier = visit.record(|recorder| {
+        let site = recorder.site(Kind::Logging, call.name, None)?;
+        Ok(lock(&recorder.session.log_callback).replace(site))
+    });
+    // SAFETY: `real` is a `cudnnSetCallback`, and the wrapper has the callback's signature.
+    let forward = || unsafe {
+        std::mem::transmute::<usize, unsafe extern "C-unwind" fn(Any, Any, usize) -> Status>(call.real)(
+            mask, user_data, wrapper,
+        )
+    };
+    let status = visit.thread.within(Scope::Driver, &forward);
+    if let Some(earlier) = earlier.filter(|_| status != SUCCESS) {
+        visit.record(|recorder| Ok(std::mem::replace(&mut *lock(&recorder.session.log_callback), earlier)));
+    }
+    status
+}
+
+fn search(call: Call<Status>) -> Status {
+    let Some(visit) = Visit::begin().filter(|visit| visit.scope != Scope::Search) else { return (call.forward)() };
+    visit.record(|recorder| count_search(recorder, call.name));
+    visit.thread.within(Scope::Search, call.forward)
+}
+
+fn count_search(recorder: &mut Recorder, function: &'static str) -> io::Result<()> {
+    // A `cudnnFind*` times plans of its own.
+    if recorder.scope == Scope::Search {
+        return Ok(());
+    }
+    let place = recorder.place(Placement::Context)?;
+    place.mark_used();
+    let site = recorder.site(Kind::Search, function, place.device)?;
+    recorder.ledger.count(site, &mut recorder.local.pace, Amount::one(0), recorder.now)
+}
+
+/// A message is several lines, each ended by a NUL, and then an empty one.
+fn message_bytes(text: usize) -> u64 {
+    if text == 0 {
+        return 0;
+    }
+    // SAFETY: cuDNN has passed a string at this address.
+    let mut window = unsafe { Window::around(text) };
+    let mut previous = 0;
+    let bytes = (text..text.saturating_add(LONGEST_MESSAGE)).map_while(|address| window.byte(address));
+    bytes.take_while(|&byte| std::mem::replace(&mut previous, byte) != 0 || byte != 0).count() as u64
+}

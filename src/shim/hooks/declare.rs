@@ -1,0 +1,128 @@
+//! One declaration of a hook gives its export, its entry for look-ups, and its wrappers.
+
+/// The call that reached a hook.
+#[derive(Clone, Copy)]
+pub struct Call<'a, R> {
+    pub name: &'static str,
+    pub real: usize,
+    /// Calls the real function with the same arguments.
+    pub forward: &'a dyn Fn() -> R,
+}
+
+/// A pointer that the program passed, which may be null. Only the C ABI makes these.
+#[repr(transparent)]
+pub struct Ptr<T>(*const T);
+
+impl<T> Clone for Ptr<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Ptr<T> {}
+
+impl<T: Copy> Ptr<T> {
+    /// For after the real function has used the pointer, which shows it to be good.
+    #[inline]
+    pub fn get(self) -> Option<T> {
+        self.at(0)
+    }
+
+    #[inline]
+    pub fn at(self, index: usize) -> Option<T> {
+        // SAFETY: the function's contract makes the pointer null, or valid for the elements that the real one reads.
+        (!self.0.is_null()).then(|| unsafe { self.0.add(index).read_unaligned() })
+    }
+
+    /// For a pointer that the real function has written through.
+    pub fn replace(self, change: impl FnOnce(T) -> T) {
+        if let Some(value) = self.get() {
+            // SAFETY: the pointer is not null, and the function's contract makes it writable.
+            unsafe { self.0.cast_mut().write_unaligned(change(value)) };
+        }
+    }
+
+    pub fn address(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// What an export returns when no library defines its function. Without us, the program would not have started.
+pub trait Missing {
+    const RESULT: Self;
+}
+
+impl Missing for i32 {
+    const RESULT: Self = 500; // CUDA_ERROR_NOT_FOUND
+}
+
+impl Missing for u64 {
+    const RESULT: Self = 0;
+}
+
+impl Missing for () {
+    const RESULT: Self = ();
+}
+
+/// `fn name | variant(arguments) -> Result = |call| body;` for each function, where the body calls `call.forward` once.
+macro_rules! hooks {
+    ($(fn $($name:ident)|+ ($($arguments:tt)*) -> $result:ty = |$call:ident| $body:expr;)*) => {
+        pub static HOOKS: &[&$crate::loader::Hook] = &[$($(&$name::HOOK,)+)*];
+        $($crate::hooks::declare::hook!([$($name)+] ($($arguments)*) -> $result, $call, $body);)*
+    };
+}
+
+macro_rules! hook {
+    (private $name:ident $arguments:tt -> $result:ty, $call:ident, $body:expr) => {
+        $crate::hooks::declare::hook!(@exported_if any(), $name $arguments -> $result, $call, $body);
+    };
+    ([$($name:ident)+] $arguments:tt -> $result:ty, $call:ident, $body:expr) => {
+        $($crate::hooks::declare::hook!(@exported_if not(test), $name $arguments -> $result, $call, $body);)+
+    };
+    (@exported_if $exported:meta, $name:ident ($($argument:ident: $type:ty),* $(,)?) -> $result:ty, $call:ident, $body:expr) => {
+        #[allow(non_snake_case, clippy::too_many_arguments)]
+        mod $name {
+            use super::*;
+
+            type Function = unsafe extern "C-unwind" fn($($type),*) -> $result;
+
+            pub static HOOK: $crate::loader::Hook = $crate::loader::Hook::new(stringify!($name), |slot| {
+                let wrapper: Function = match slot {
+                    0 => wrapper::<0>,
+                    1 => wrapper::<1>,
+                    2 => wrapper::<2>,
+                    3 => wrapper::<3>,
+                    4 => wrapper::<4>,
+                    5 => wrapper::<5>,
+                    6 => wrapper::<6>,
+                    _ => wrapper::<7>,
+                };
+                wrapper as usize
+            });
+
+            unsafe extern "C-unwind" fn wrapper<const SLOT: usize>($($argument: $type),*) -> $result {
+                run_body($($argument,)* HOOK.real(SLOT))
+            }
+
+            #[inline(never)]
+            fn run_body($($argument: $type,)* real: usize) -> $result {
+                // SAFETY: `real` is a library's own function of this name, and it gets the program's own arguments.
+                let forward = || unsafe { std::mem::transmute::<usize, Function>(real)($($argument),*) };
+                let $call = $crate::hooks::declare::Call { name: HOOK.name, real, forward: &forward };
+                $body
+            }
+
+            #[cfg($exported)]
+            #[unsafe(no_mangle)]
+            pub unsafe extern "C-unwind" fn $name($($argument: $type),*) -> $result {
+                match HOOK.for_export() {
+                    // SAFETY: it is one of the wrappers above, or the real function.
+                    Some(wrapper) => unsafe { std::mem::transmute::<usize, Function>(wrapper)($($argument),*) },
+                    None => <$result as $crate::hooks::declare::Missing>::RESULT,
+                }
+            }
+        }
+    };
+}
+
+pub(crate) use {hook, hooks};

@@ -1,0 +1,72 @@
+//! The handles of cuBLAS, cuBLASLt, cuDNN, cuSOLVER, cuSPARSE, cuRAND and NCCL.
+
+use culeak_record::Kind;
+
+use super::calls::SUCCESS;
+use super::declare::{Call, Ptr, hooks};
+use super::owned::{self, Library};
+use super::{Any, Handle, Status};
+use crate::ledger::{Key, Space};
+
+const CUBLAS: Library = Library { kind: Kind::Handle, out_of_memory: Some(3), in_progress: SUCCESS };
+/// Also cuSOLVER.
+const CUSPARSE: Library = Library { out_of_memory: Some(2), ..CUBLAS };
+const CURAND: Library = Library { out_of_memory: Some(102), ..CUBLAS };
+const CUDNN: Library = Library { out_of_memory: None, ..CUBLAS };
+const NCCL: Library = Library { in_progress: 7, ..CUDNN };
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct NcclId([u8; 128]);
+
+hooks! {
+    fn cublasCreate_v2 | cublasLtCreate | cublasXtCreate(handle: Ptr<Handle>) -> Status = |call| create(call, CUBLAS, handle);
+    fn cublasDestroy_v2 | cublasLtDestroy | cublasXtDestroy(handle: Handle) -> Status = |call| destroy(call, CUBLAS, handle);
+
+    fn cudnnCreate(handle: Ptr<Handle>) -> Status = |call| create(call, CUDNN, handle);
+    fn cudnnDestroy(handle: Handle) -> Status = |call| destroy(call, CUDNN, handle);
+
+    fn cusparseCreate | cusolverDnCreate | cusolverSpCreate | cusolverRfCreate | cusolverMgCreate(
+        handle: Ptr<Handle>,
+    ) -> Status = |call| create(call, CUSPARSE, handle);
+    fn cusparseDestroy | cusolverDnDestroy | cusolverSpDestroy | cusolverRfDestroy | cusolverMgDestroy(
+        handle: Handle,
+    ) -> Status = |call| destroy(call, CUSPARSE, handle);
+
+    fn curandCreateGenerator(generator: Ptr<Handle>, kind: Any) -> Status = |call| create(call, CURAND, generator);
+    fn curandDestroyGenerator(generator: Handle) -> Status = |call| destroy(call, CURAND, generator);
+    // A generator allocates its state when it is first used.
+    fn curandGenerateSeeds(generator: Handle) -> Status = |call| owned::work_for(call, CURAND, key(generator), &|_, _| ());
+    fn curandGenerate | curandGenerateLongLong | curandGenerateUniform | curandGenerateUniformDouble(
+        generator: Handle, output: Any, count: Any,
+    ) -> Status = |call| owned::work_for(call, CURAND, key(generator), &|_, _| ());
+    fn curandGenerateNormal | curandGenerateLogNormal(
+        generator: Handle, output: Any, count: Any, mean: f32, deviation: f32,
+    ) -> Status = |call| owned::work_for(call, CURAND, key(generator), &|_, _| ());
+    fn curandGenerateNormalDouble | curandGenerateLogNormalDouble(
+        generator: Handle, output: Any, count: Any, mean: f64, deviation: f64,
+    ) -> Status = |call| owned::work_for(call, CURAND, key(generator), &|_, _| ());
+
+    fn ncclCommInitRank(comm: Ptr<Handle>, ranks: Any, id: NcclId, rank: Any) -> Status = |call| create(call, NCCL, comm);
+    fn ncclCommInitRankConfig(comm: Ptr<Handle>, ranks: Any, id: NcclId, rank: Any, config: Any) -> Status = |call|
+        create(call, NCCL, comm);
+    fn ncclCommInitRankScalable(comm: Ptr<Handle>, ranks: Any, rank: Any, count: Any, ids: Any, config: Any) -> Status =
+        |call| create(call, NCCL, comm);
+    fn ncclCommSplit(parent: Handle, colour: Any, order: Any, comm: Ptr<Handle>, config: Any) -> Status = |call|
+        create(call, NCCL, comm);
+    fn ncclCommInitAll(comms: Ptr<Handle>, count: u32, devices: Any) -> Status = |call|
+        owned::create(call, NCCL, &|| (0..count as usize).filter_map(|at| comms.at(at)).map(key).collect(), &|_, _| ());
+    fn ncclCommDestroy | ncclCommAbort(comm: Handle) -> Status = |call| destroy(call, NCCL, comm);
+}
+
+fn key(id: Handle) -> Key {
+    Key { space: Space::Handle, id }
+}
+
+fn create(call: Call<Status>, library: Library, handle: Ptr<Handle>) -> Status {
+    owned::create(call, library, &|| handle.get().filter(|&id| id != 0).map(key).into_iter().collect(), &|_, _| ())
+}
+
+fn destroy(call: Call<Status>, library: Library, handle: Handle) -> Status {
+    owned::destroy(call, library, key(handle))
+}

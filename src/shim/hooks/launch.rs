@@ -1,0 +1,84 @@
+//! Calls that make nothing by name, and may still take device memory the first time: for code, or for local arrays.
+
+use culeak_record::Kind;
+
+use super::calls::{OUT_OF_MEMORY, SUCCESS};
+use super::declare::{Call, Ptr, hooks};
+use super::{Any, Handle, Status};
+use crate::guest::Scope;
+use crate::ledger::{Key, Space};
+use crate::recorder::{Placement, Visit};
+
+/// The stack that every thread has anyway.
+const USUAL_LOCAL_BYTES: u64 = 1024;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Kernel(Handle),
+    Graph(Handle),
+    /// Anything else, with a number that tells one such use from another.
+    Other(u64),
+}
+
+hooks! {
+    fn cuLaunchKernel | cuLaunchKernel_ptsz(
+        kernel: Handle, grid_x: Any, grid_y: Any, grid_z: Any, block_x: Any, block_y: Any, block_z: Any, shared: Any,
+        stream: Handle, parameters: Any, extra: Any,
+    ) -> Status = |call| watch(call, Use::Kernel(kernel));
+    fn cuLaunchCooperativeKernel | cuLaunchCooperativeKernel_ptsz(
+        kernel: Handle, grid_x: Any, grid_y: Any, grid_z: Any, block_x: Any, block_y: Any, block_z: Any, shared: Any,
+        stream: Handle, parameters: Any,
+    ) -> Status = |call| watch(call, Use::Kernel(kernel));
+    fn cuLaunchKernelEx | cuLaunchKernelEx_ptsz(config: Any, kernel: Handle, parameters: Any, extra: Any) -> Status = |call|
+        watch(call, Use::Kernel(kernel));
+    fn cuGraphLaunch | cuGraphLaunch_ptsz | cuGraphUpload | cuGraphUpload_ptsz(graph: Handle, stream: Handle) -> Status =
+        |call| watch(call, Use::Graph(graph));
+
+    fn cuCtxSetLimit(limit: u32, value: u64) -> Status = |call| watch(call, Use::Other(value << 8 | u64::from(limit)));
+    fn cuFuncLoad(kernel: Handle) -> Status = |call| watch(call, Use::Other(kernel));
+    fn cuKernelGetFunction | cuLibraryGetModule(loaded: Ptr<Handle>, source: Handle) -> Status = |call|
+        watch(call, Use::Other(source));
+    fn cuModuleGetFunction(kernel: Ptr<Handle>, module: Handle, name: Ptr<u8>) -> Status = |call|
+        watch(call, Use::Other(crate::stack::mix(module, name.address() as u64)));
+}
+
+#[inline]
+fn watch(call: Call<Status>, what: Use) -> Status {
+    let (Use::Kernel(handle) | Use::Graph(handle) | Use::Other(handle)) = what;
+    match Visit::begin_unchecked().filter(|visit| visit.is_first_use(call.name, handle)) {
+        Some(_) => first_use(call, what),
+        None => (call.forward)(),
+    }
+}
+
+#[cold]
+fn first_use(call: Call<Status>, what: Use) -> Status {
+    let Some(visit) = Visit::begin() else { return (call.forward)() };
+    let before = visit.record(|recorder| {
+        let place = recorder.place(Placement::Context)?;
+        Ok((place, recorder.begin_measuring(place.device)))
+    });
+    let status = visit.thread.within(Scope::Driver, call.forward);
+    let Some((place, reading)) = before else { return status };
+    visit.record(|recorder| {
+        if status != SUCCESS {
+            return if status == OUT_OF_MEMORY { recorder.failed(Kind::Cost, call.name, place, None) } else { Ok(()) };
+        }
+        if !matches!(what, Use::Other(_)) {
+            place.mark_used();
+        }
+        let Some(bytes) = recorder.cost_since(reading).filter(|&bytes| bytes != 0) else { return Ok(()) };
+        // The whole device's figure also moves with other processes, so it needs the kernel's own word for the cost.
+        let has_arrays = |kernel| recorder.local.driver.local_bytes(kernel) > Some(USUAL_LOCAL_BYTES);
+        if !reading.is_some_and(|reading| reading.is_own) && !matches!(what, Use::Kernel(kernel) if has_arrays(kernel))
+        {
+            return Ok(());
+        }
+        let graph = if let Use::Graph(id) = what { Some(Key { space: Space::Graph, id }) } else { None };
+        match graph.map(|graph| recorder.ledger.resize(graph, bytes as i64, recorder.now)).transpose()?.flatten() {
+            Some(_) => Ok(()),
+            None => recorder.charge(call.name, place, bytes),
+        }
+    });
+    status
+}

@@ -1,0 +1,260 @@
+//! Posts events to the record's counters.
+//!
+//! Threads share one lane, and so one lock, which makes every peak exact. A thread that keeps colliding there steps aside
+//! to a lane with counters of its own, until it slows down. Readers add the lanes up.
+
+use std::io;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, OnceLock};
+
+use culeak_record::layout::{Gauge, History, Tally};
+use culeak_record::{Amount, Role, SiteId};
+
+use super::book::{Book, Call};
+use super::{Ledger, Map};
+use crate::guest::lock;
+
+pub(super) const LANES: usize = 65;
+const WINDOW_SECONDS: f64 = 0.02;
+const COLLISIONS_TO_STEP_ASIDE: u32 = 16;
+const EVENTS_TO_STAY_ASIDE: u32 = 256;
+const MOST_UNCOUNTED_MOMENTS: u64 = 2048;
+
+/// A site's counters in one lane.
+pub struct Account {
+    pub site: SiteId,
+    pub call: Call,
+    pub role: Role,
+    pub(super) index: u32,
+    lane: usize,
+    tally_id: u32,
+    pub(super) tally: &'static Tally,
+    gauge: &'static Gauge,
+    history: OnceLock<&'static History>,
+    is_segment: AtomicBool,
+    /// How many of its frees have had their stacks taken.
+    pub traced_frees: AtomicU32,
+}
+
+#[derive(Default)]
+#[repr(align(128))]
+pub(super) struct Lane(Mutex<LaneState>);
+
+#[derive(Default)]
+struct LaneState {
+    accounts: Map<SiteId, &'static Account>,
+    gauges: Vec<(Option<u32>, u32, &'static Gauge)>,
+    /// A side lane moves the shared clock only now and then.
+    uncounted_moments: u64,
+}
+
+/// A thread's place in the traffic.
+#[derive(Default)]
+pub struct Pace {
+    side_lane: usize,
+    is_aside: bool,
+    window_end: f64,
+    collisions: u32,
+    events: u32,
+}
+
+impl Pace {
+    #[inline]
+    fn count_event(&mut self, now: f64) {
+        if now >= self.window_end {
+            self.is_aside &= self.events >= EVENTS_TO_STAY_ASIDE && now < self.window_end + 5.0 * WINDOW_SECONDS;
+            (self.window_end, self.collisions, self.events) = (now + WINDOW_SECONDS, 0, 0);
+        }
+        self.events = self.events.saturating_add(1);
+    }
+
+    #[cold]
+    fn count_collision(&mut self) {
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        self.collisions += 1;
+        if self.collisions >= COLLISIONS_TO_STEP_ASIDE {
+            self.is_aside = true;
+            if self.side_lane == 0 {
+                self.side_lane = 1 + NEXT.fetch_add(1, Relaxed) % (LANES - 1);
+            }
+        }
+    }
+}
+
+impl Account {
+    #[inline]
+    pub fn is_segment(&self) -> bool {
+        self.is_segment.load(Relaxed)
+    }
+
+    /// A library's burst of objects at start-up would crowd the program's own allocations into the last tick.
+    #[inline]
+    fn moves_clock(&self) -> bool {
+        use culeak_record::Kind::{Cost, Logging};
+        self.role != Role::Library && !matches!(self.call.kind, Cost | Logging)
+    }
+}
+
+impl Ledger {
+    /// The site's account in the shared lane.
+    pub(super) fn account(&self, site: SiteId, call: Call, role: Role) -> io::Result<&'static Account> {
+        self.account_in(0, &mut lock(&self.lanes[0].0), site, call, role)
+    }
+
+    /// Counts an allocation, and returns the account that took it and its moment.
+    #[inline]
+    pub(super) fn post_new(
+        &self,
+        shared: &'static Account,
+        pace: &mut Pace,
+        amount: Amount,
+        now: f64,
+    ) -> io::Result<(&'static Account, u64)> {
+        let (mut lane, account) = self.enter_lane(shared, pace, now)?;
+        lane.uncounted_moments += u64::from(account.moves_clock());
+        let clock = &self.header.clock;
+        let batch =
+            if account.lane == 0 { 1 } else { (clock.moments_per_tick() / 64).clamp(1, MOST_UNCOUNTED_MOMENTS) };
+        let born = clock.moments();
+        let moments = match lane.uncounted_moments {
+            due if due >= batch => self.advance(std::mem::take(&mut lane.uncounted_moments), now),
+            _ => born,
+        };
+        self.observe(account, moments)?;
+        if account.call.kind.is_call() && account.call.kind != culeak_record::Kind::Cost {
+            account.tally.count_call(amount);
+        } else {
+            account.tally.make(account.gauge, amount, now);
+        }
+        Ok((account, born))
+    }
+
+    #[inline]
+    pub(super) fn post(&self, account: &Account, change: impl FnOnce(&Tally, &Gauge)) -> io::Result<()> {
+        let _lane = lock(&self.lanes[account.lane].0);
+        self.observe(account, self.header.clock.moments())?;
+        change(account.tally, account.gauge);
+        Ok(())
+    }
+
+    /// A block has been seen inside this site's memory.
+    pub fn mark_segment(&self, account: &Account) -> io::Result<()> {
+        if !account.is_segment.swap(true, Relaxed) {
+            self.post(account, Tally::become_segment)?;
+            lock(&self.book).set_role(account.site, Role::Segment);
+        }
+        Ok(())
+    }
+
+    /// The gauges of a device, or of what is on none. The shared lane's comes first.
+    pub fn gauges(&self, device: Option<u32>) -> impl Iterator<Item = &'static Gauge> {
+        self.gauges.iter().filter(move |(_, gauge)| gauge.0 == device).map(|(_, gauge)| gauge.1)
+    }
+
+    /// What sites hold, counting segments rather than blocks.
+    pub fn held(&self, device: Option<u32>) -> u64 {
+        self.gauges(device).map(|gauge| gauge.held.get()).sum()
+    }
+
+    #[inline]
+    pub(super) fn advance(&self, moments: u64, now: f64) -> u64 {
+        let (moments, has_new_tick) = self.header.clock.advance(moments, now);
+        if has_new_tick {
+            let _alone = lock(&self.stamping);
+            self.header.clock.stamp((self.seconds)());
+        }
+        moments
+    }
+
+    #[inline]
+    fn observe(&self, account: &Account, moments: u64) -> io::Result<()> {
+        // What a library makes before the first moment belongs to the first tick.
+        let moments = moments.max(1);
+        if account.tally.closes_a_tick(moments) && account.history.get().is_none() {
+            let history = lock(&self.book).writer.history(account.tally_id)?;
+            account.history.get_or_init(|| history);
+        }
+        account.tally.observe(moments, account.history.get().copied());
+        Ok(())
+    }
+
+    #[inline]
+    fn enter_lane(
+        &self,
+        shared: &'static Account,
+        pace: &mut Pace,
+        now: f64,
+    ) -> io::Result<(MutexGuard<'_, LaneState>, &'static Account)> {
+        pace.count_event(now);
+        if pace.is_aside {
+            let mut lane = lock(&self.lanes[pace.side_lane].0);
+            if let Some(&account) = lane.accounts.get(&shared.site) {
+                return Ok((lane, account));
+            }
+            if !lock(&self.book).is_full() {
+                let role = if shared.is_segment() { Role::Segment } else { shared.role };
+                return self
+                    .account_in(pace.side_lane, &mut lane, shared.site, shared.call, role)
+                    .map(|own| (lane, own));
+            }
+        }
+        let lane = self.lanes[0].0.try_lock().unwrap_or_else(|_| {
+            pace.count_collision();
+            lock(&self.lanes[0].0)
+        });
+        Ok((lane, shared))
+    }
+
+    #[cold]
+    fn account_in(
+        &self,
+        lane: usize,
+        state: &mut LaneState,
+        site: SiteId,
+        call: Call,
+        role: Role,
+    ) -> io::Result<&'static Account> {
+        if let Some(known) = state.accounts.get(&site) {
+            return Ok(known);
+        }
+        let mut book = lock(&self.book);
+        let (gauge_id, gauge) = self.gauge_in(state, &mut book, call.device.filter(|_| call.kind.occupies_device()))?;
+        let (tally_id, tally) = book.writer.tally(site, call.kind, role, gauge_id)?;
+        if lane != 0 {
+            book.writer.separate()?;
+        }
+        // The book's lock makes this the next index.
+        let account = Box::leak(Box::new(Account {
+            site,
+            call,
+            role,
+            index: self.accounts.count() as u32,
+            lane,
+            tally_id,
+            tally,
+            gauge,
+            history: OnceLock::new(),
+            is_segment: AtomicBool::new(role == Role::Segment),
+            traced_frees: AtomicU32::new(0),
+        }));
+        self.accounts.push(account);
+        state.accounts.insert(site, account);
+        Ok(account)
+    }
+
+    fn gauge_in(
+        &self,
+        state: &mut LaneState,
+        book: &mut Book,
+        device: Option<u32>,
+    ) -> io::Result<(u32, &'static Gauge)> {
+        if let Some(&(_, id, gauge)) = state.gauges.iter().find(|gauge| gauge.0 == device) {
+            return Ok((id, gauge));
+        }
+        book.writer.separate()?;
+        let (id, gauge) = book.writer.gauge(device)?;
+        state.gauges.push((device, id, gauge));
+        self.gauges.push((device, gauge));
+        Ok((id, gauge))
+    }
+}

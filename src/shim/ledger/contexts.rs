@@ -1,0 +1,122 @@
+//! The live contexts, and what their end does to all that was made in them.
+
+use std::io;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::*};
+
+use culeak_record::layout::ObjectWords;
+use culeak_record::{Amount, Kind, Role};
+
+use super::{Account, ContextId, Ending, Key, Ledger, Pace, Resource, Space};
+use crate::guest::lock;
+
+#[derive(Clone, Copy)]
+pub struct Context {
+    pub handle: u64,
+    pub device: u32,
+    pub id: ContextId,
+    /// How often a primary context is retained; `None` for any other.
+    pub retains: Option<u32>,
+    key: Key,
+    object: Option<&'static ObjectWords>,
+}
+
+#[derive(Default)]
+pub struct Contexts {
+    live: Mutex<Vec<Context>>,
+    generation: AtomicU64,
+}
+
+impl Context {
+    #[inline]
+    pub fn mark_used(&self) {
+        if let Some(object) = self.object.filter(|object| !object.is_used()) {
+            object.count_use(0.0, 0);
+        }
+    }
+}
+
+impl Contexts {
+    /// Changes whenever a context begins or ends.
+    #[inline]
+    pub fn generation(&self) -> u64 {
+        self.generation.load(Acquire)
+    }
+
+    pub fn all(&self) -> Vec<Context> {
+        lock(&self.live).clone()
+    }
+
+    pub fn find(&self, is_wanted: impl Fn(&Context) -> bool) -> Option<Context> {
+        lock(&self.live).iter().copied().find(is_wanted)
+    }
+
+    pub fn primary(&self, device: u32) -> Option<Context> {
+        self.find(|context| context.device == device && context.retains.is_some())
+    }
+
+    /// Returns the new count, or `None` if the device has no primary context.
+    pub fn change_retains(&self, device: u32, change: i32) -> Option<u32> {
+        let mut live = lock(&self.live);
+        let retains = live.iter_mut().filter(|context| context.device == device).find_map(|c| c.retains.as_mut())?;
+        *retains = retains.saturating_add_signed(change);
+        Some(*retains)
+    }
+}
+
+impl Ledger {
+    /// Two threads may both have thought themselves the first to retain a primary context. The second only counts.
+    pub fn begin_context(&self, site: &'static Account, handle: u64, is_primary: bool, bytes: u64) -> io::Result<()> {
+        let (device, mut live) = (site.call.device.unwrap_or(0), lock(&self.contexts.live));
+        let same = live.iter_mut().find(|other| is_primary && other.handle == handle);
+        if let Some(retains) = same.and_then(|context| context.retains.as_mut()) {
+            *retains += 1;
+            return Ok(());
+        }
+        let id = (1..ContextId::ENDED.0).map(ContextId).find(|&id| live.iter().all(|other| other.id != id));
+        let key = self.fresh_key(Space::Numbered);
+        self.make(site, &mut Pace::default(), Resource { key, bytes, context: ContextId::NONE }, (self.seconds)())?;
+        let object = self.begin_object(site.site, bytes)?;
+        live.push(Context {
+            handle,
+            device,
+            id: id.unwrap_or_default(),
+            retains: is_primary.then_some(1),
+            key,
+            object,
+        });
+        self.contexts.generation.fetch_add(1, Release);
+        Ok(())
+    }
+
+    /// What the program left in the context stays live. What the driver and libraries kept there for themselves is freed.
+    pub fn end_context(&self, context: &Context, ending: Ending) -> io::Result<()> {
+        let mut live = lock(&self.contexts.live);
+        let Some(position) = live.iter().position(|other| other.key == context.key) else { return Ok(()) };
+        live.remove(position);
+        self.contexts.generation.fetch_add(1, Release);
+
+        let mut outcome = Ok(());
+        self.live.retain(|entry| {
+            let is_inside = entry.context == context.id && context.id != ContextId::NONE;
+            let Some(account) = self.account_of(entry).ok().filter(|_| is_inside) else { return true };
+            let is_programs = account.role != Role::Library && account.call.kind != Kind::Cost;
+            let amount = Amount::one(entry.bytes());
+            let posted =
+                self.post(
+                    account,
+                    |tally, gauge| {
+                        if is_programs { tally.reclaim(gauge, amount) } else { tally.free(gauge, amount) }
+                    },
+                );
+            outcome = std::mem::replace(&mut outcome, Ok(())).and(posted);
+            entry.context = ContextId::ENDED;
+            is_programs
+        });
+        // One that a shutdown ended is still reported as idle, if it was.
+        if ending == Ending::Freed {
+            self.end_object(context.object);
+        }
+        outcome.and(self.end(context.key, ending))
+    }
+}

@@ -1,0 +1,202 @@
+//! The table from an address or a handle to what is alive there. It stays in private memory.
+
+use std::sync::{Mutex, MutexGuard};
+
+use culeak_record::SiteId;
+use hashbrown::HashTable;
+
+use crate::guest::lock;
+use crate::stack::mix;
+
+const SHARDS: usize = 1024;
+
+/// A range of numbers within which the driver or a library never has two live things alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum Space {
+    Address,
+    Registered,
+    /// Apart from addresses, because a pool's first block has its segment's.
+    Block,
+    /// What `cuMemCreate` makes, under a number of ours.
+    Backing,
+    Array,
+    Imported,
+    /// Contexts and their costs, under numbers of ours.
+    Numbered,
+    Plan,
+    Handle,
+    Module,
+    Graph,
+    Stream,
+    Event,
+    Texture,
+    Surface,
+    Pool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub space: Space,
+    pub id: u64,
+}
+
+/// Names a context among the live ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ContextId(pub(super) u8);
+
+impl ContextId {
+    /// For what outlives contexts.
+    pub const NONE: Self = Self(0);
+    pub(super) const ENDED: Self = Self(u8::MAX);
+}
+
+/// Packed into 24 bytes, since there may be millions.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    id: u64,
+    pub(super) account: u32,
+    /// The low bits of the moment at which it was made.
+    pub(super) born: u32,
+    bytes_low: u32,
+    bytes_high: u16,
+    space: Space,
+    pub(super) context: ContextId,
+}
+
+impl Entry {
+    #[inline]
+    pub(super) fn new(key: Key, bytes: u64, account: u32, born: u64, context: ContextId) -> Self {
+        let (bytes_low, bytes_high) = (bytes as u32, (bytes >> 32) as u16);
+        Self { id: key.id, account, born: born as u32, bytes_low, bytes_high, space: key.space, context }
+    }
+
+    #[inline]
+    pub fn key(&self) -> Key {
+        Key { space: self.space, id: self.id }
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> u64 {
+        u64::from(self.bytes_high) << 32 | u64::from(self.bytes_low)
+    }
+
+    pub fn context(&self) -> ContextId {
+        self.context
+    }
+
+    pub(super) fn with_bytes(self, bytes: u64) -> Self {
+        Self::new(self.key(), bytes, self.account, self.born.into(), self.context)
+    }
+
+    #[inline]
+    pub(super) fn is_reclaimed(&self) -> bool {
+        self.context == ContextId::ENDED
+    }
+}
+
+/// What was last at an address, to explain a second free.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Departed {
+    id: u64,
+    pub account: u32,
+    /// The site of the free, plus one.
+    freed_at: u32,
+}
+
+impl Departed {
+    pub fn freed_at(&self) -> Option<SiteId> {
+        self.freed_at.checked_sub(1).map(SiteId)
+    }
+}
+
+#[derive(Default)]
+struct Shard {
+    entries: HashTable<Entry>,
+    departed: [Departed; 4],
+}
+
+/// Two cache lines, because processors fetch them in pairs.
+#[derive(Default)]
+#[repr(align(128))]
+struct Apart(Mutex<Shard>);
+
+pub(super) struct LiveTable(Box<[Apart]>);
+
+impl Default for LiveTable {
+    fn default() -> Self {
+        Self((0..SHARDS).map(|_| Apart::default()).collect())
+    }
+}
+
+impl LiveTable {
+    /// Returns what was under the same key.
+    #[inline]
+    pub fn insert(&self, entry: Entry) -> Option<Entry> {
+        let (hash, mut shard) = self.shard(entry.key());
+        if shard.entries.capacity() == 0 {
+            // Large enough that neighbours on the heap share no busy cache line.
+            shard.entries.reserve(14, |entry| hash_of(entry.key()));
+        }
+        match shard.entries.entry(hash, |other| other.key() == entry.key(), |other| hash_of(other.key())) {
+            hashbrown::hash_table::Entry::Occupied(mut old) => Some(std::mem::replace(old.get_mut(), entry)),
+            hashbrown::hash_table::Entry::Vacant(place) => {
+                place.insert(entry);
+                None
+            }
+        }
+    }
+
+    #[inline]
+    pub fn remove(&self, key: Key) -> Option<Entry> {
+        let (hash, mut shard) = self.shard(key);
+        let (entry, _) = shard.entries.find_entry(hash, |entry| entry.key() == key).ok()?.remove();
+        shard.departed[Self::departed_slot(hash)] = Departed { id: key.id, account: entry.account, freed_at: 0 };
+        Some(entry)
+    }
+
+    pub fn update<T>(&self, key: Key, change: impl FnOnce(&mut Entry) -> T) -> Option<T> {
+        let (hash, mut shard) = self.shard(key);
+        shard.entries.find_mut(hash, |entry| entry.key() == key).map(change)
+    }
+
+    pub fn departed(&self, key: Key) -> Option<Departed> {
+        let (hash, shard) = self.shard(key);
+        Some(shard.departed[Self::departed_slot(hash)]).filter(|departed| departed.id == key.id && key.id != 0)
+    }
+
+    pub fn set_freed_at(&self, key: Key, site: SiteId) {
+        let (hash, mut shard) = self.shard(key);
+        let departed = &mut shard.departed[Self::departed_slot(hash)];
+        if departed.id == key.id {
+            departed.freed_at = site.0 + 1;
+        }
+    }
+
+    /// Keeps the entries for which `keep` is true.
+    pub fn retain(&self, mut keep: impl FnMut(&mut Entry) -> bool) {
+        self.0.iter().for_each(|shard| lock(&shard.0).entries.retain(&mut keep));
+    }
+
+    pub fn select(&self, mut is_wanted: impl FnMut(&Entry) -> bool) -> Vec<Entry> {
+        let mut selected = Vec::new();
+        self.0.iter().for_each(|shard| selected.extend(lock(&shard.0).entries.iter().filter(|e| is_wanted(e))));
+        selected
+    }
+
+    #[inline]
+    fn shard(&self, key: Key) -> (u64, MutexGuard<'_, Shard>) {
+        let hash = hash_of(key);
+        (hash, lock(&self.0[(hash >> 32) as usize % SHARDS].0))
+    }
+
+    #[inline]
+    fn departed_slot(hash: u64) -> usize {
+        (hash >> 48) as usize % 4
+    }
+}
+
+#[inline]
+fn hash_of(key: Key) -> u64 {
+    mix(mix(key.id, 0x2d35_8dcc_aa6c_78a5), key.space as u64)
+}

@@ -1,0 +1,128 @@
+//! Plans and handles. Each owns what its library allocates for it, and what outlives it is the library's own.
+
+use std::io;
+
+use culeak_record::layout::ObjectWords;
+use culeak_record::{Kind, PlanShape, Role};
+
+use super::{Account, Call, Key, Ledger, Map, Pace, Resource};
+use crate::guest::lock;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct OwnerId(u64);
+
+#[derive(Default)]
+pub(super) struct Owners {
+    count: u64,
+    by_id: Map<OwnerId, Owner>,
+    by_key: Map<Key, OwnerId>,
+    by_part: Map<Key, OwnerId>,
+}
+
+#[derive(Default)]
+struct Owner {
+    /// `None` while it is being made or destroyed.
+    key: Option<Key>,
+    parts: Vec<Resource>,
+    /// The size of an allocation for it that failed.
+    refused_bytes: Option<u64>,
+    object: Option<&'static ObjectWords>,
+}
+
+impl Ledger {
+    pub fn begin_owner(&self) -> OwnerId {
+        let mut owners = lock(&self.owners);
+        owners.count += 1;
+        let id = OwnerId(owners.count);
+        owners.by_id.insert(id, Owner::default());
+        id
+    }
+
+    pub fn owner_of(&self, key: Key) -> Option<OwnerId> {
+        lock(&self.owners).by_key.get(&key).copied()
+    }
+
+    pub fn owned_bytes(&self, id: OwnerId) -> u64 {
+        lock(&self.owners).by_id.get(&id).map_or(0, |owner| owner.parts.iter().map(|part| part.bytes).sum())
+    }
+
+    /// From now on the live resource with this key grows and shrinks with the owner's parts.
+    pub fn attach_owner(&self, id: OwnerId, key: Key) -> io::Result<()> {
+        let mut owners = lock(&self.owners);
+        if let Some(displaced) = owners.by_key.insert(key, id).and_then(|other| owners.by_id.remove(&other)) {
+            self.end_object(displaced.object);
+        }
+        let (Some(owner), Some((entry, account))) = (owners.by_id.get_mut(&id), self.find(key)) else { return Ok(()) };
+        owner.key = Some(key);
+        if owner.object.is_none() && account.call.kind == Kind::FftPlan {
+            owner.object = self.begin_object(account.site, entry.bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Before the real destroy, since handles are reused at once.
+    pub fn detach_owner(&self, key: Key) -> Option<OwnerId> {
+        let mut owners = lock(&self.owners);
+        let id = owners.by_key.remove(&key)?;
+        owners.by_id.get_mut(&id)?.key = None;
+        Some(id)
+    }
+
+    /// What is left goes to a site of the library's, beside the one that made the owner.
+    pub fn end_owner(&self, id: OwnerId, maker: &Account, keeps_object: bool, now: f64) -> io::Result<()> {
+        let mut owners = lock(&self.owners);
+        let Some(owner) = owners.by_id.remove(&id) else { return Ok(()) };
+        self.end_object(owner.object.filter(|_| !keeps_object));
+        let call = Call { kind: Kind::Device, ..maker.call };
+        for part in owner.parts {
+            owners.by_part.remove(&part.key);
+            let site = lock(&self.book).site_beside(maker.site, call, Role::Library)?;
+            self.make(self.account(site, call, Role::Library)?, &mut Pace::default(), part, now)?;
+        }
+        Ok(())
+    }
+
+    pub fn add_part(&self, id: OwnerId, part: Resource, now: f64) -> io::Result<()> {
+        // An earlier part at the same address went with its context.
+        self.remove_part(part.key, now)?;
+        let mut owners = lock(&self.owners);
+        owners.by_part.insert(part.key, id);
+        let Some(owner) = owners.by_id.get_mut(&id) else { return Ok(()) };
+        owner.parts.push(part);
+        self.resize_owner(owner, part.bytes as i64, now)
+    }
+
+    /// Returns what [`Self::add_part`] needs to undo it.
+    pub fn remove_part(&self, key: Key, now: f64) -> io::Result<Option<(OwnerId, Resource)>> {
+        let mut owners = lock(&self.owners);
+        let Some(id) = owners.by_part.remove(&key) else { return Ok(None) };
+        let Some(owner) = owners.by_id.get_mut(&id) else { return Ok(None) };
+        let Some(position) = owner.parts.iter().rposition(|part| part.key == key) else { return Ok(None) };
+        let part = owner.parts.swap_remove(position);
+        self.resize_owner(owner, -(part.bytes as i64), now)?;
+        Ok(Some((id, part)))
+    }
+
+    /// Sets the size of the owner's latest failed allocation, and returns the one before.
+    pub fn replace_refused_bytes(&self, id: OwnerId, bytes: Option<u64>) -> Option<u64> {
+        std::mem::replace(&mut lock(&self.owners).by_id.get_mut(&id)?.refused_bytes, bytes)
+    }
+
+    pub fn describe_plan(&self, id: OwnerId, shape: &PlanShape) {
+        self.object_of(id).inspect(|object| object.describe(shape));
+    }
+
+    pub fn count_execution(&self, id: OwnerId, now: f64) {
+        self.object_of(id).inspect(|object| object.count_use(now, self.header.clock.moments()));
+    }
+
+    fn object_of(&self, id: OwnerId) -> Option<&'static ObjectWords> {
+        lock(&self.owners).by_id.get(&id)?.object
+    }
+
+    fn resize_owner(&self, owner: &Owner, change: i64, now: f64) -> io::Result<()> {
+        let bytes = owner.key.map_or(Ok(None), |key| self.resize(key, change, now))?;
+        owner.object.zip(bytes).inspect(|(object, bytes)| object.bytes.set(*bytes));
+        Ok(())
+    }
+}

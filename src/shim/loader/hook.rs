@@ -1,0 +1,94 @@
+//! A hooked function, and the wrappers that stand for each real copy of it.
+//!
+//! A wrapper is bound to one real address, not to a name: two versions of a library can be loaded at once, and another
+//! interposer can sit between us and the driver.
+
+use std::sync::atomic::{AtomicUsize, Ordering::*};
+
+use super::modules::{self, Modules};
+use super::names;
+use super::scopes::Wanted;
+
+pub const SLOTS: usize = 8;
+
+pub struct Hook {
+    pub name: &'static str,
+    reals: [AtomicUsize; SLOTS],
+    wrapper: fn(usize) -> usize,
+    /// The wrapper that the export calls, while that does not depend on the caller.
+    only: AtomicUsize,
+}
+
+impl Hook {
+    pub const fn new(name: &'static str, wrapper: fn(usize) -> usize) -> Self {
+        Self { name, reals: [const { AtomicUsize::new(0) }; SLOTS], wrapper, only: AtomicUsize::new(0) }
+    }
+
+    #[inline]
+    pub fn real(&self, slot: usize) -> usize {
+        self.reals[slot].load(Acquire)
+    }
+
+    /// The same address always gets the same wrapper. With none left, the function goes unwatched.
+    pub fn wrap(&self, real: usize) -> usize {
+        if self.unwrap(real).is_some() {
+            return real;
+        }
+        let claim =
+            |slot: &AtomicUsize| slot.compare_exchange(0, real, AcqRel, Acquire).err().is_none_or(|r| r == real);
+        let slot =
+            self.reals.iter().position(|slot| slot.load(Acquire) == real).or_else(|| self.reals.iter().position(claim));
+        slot.map_or_else(
+            || {
+                crate::session::note_unwatched(self.name);
+                real
+            },
+            self.wrapper,
+        )
+    }
+
+    /// The real address behind one of this hook's wrappers.
+    pub fn unwrap(&self, wrapper: usize) -> Option<usize> {
+        (0..SLOTS).find(|&slot| (self.wrapper)(slot) == wrapper).map(|slot| self.real(slot))
+    }
+
+    /// Frees the wrappers of functions that were unloaded, and has the export choose afresh.
+    pub(super) fn forget(&self, is_gone: impl Fn(usize) -> bool) {
+        self.only.store(0, Release);
+        for slot in self.reals.iter().filter(|slot| slot.load(Acquire) != 0 && is_gone(slot.load(Acquire))) {
+            slot.store(0, Release);
+        }
+    }
+
+    /// The wrapper for a caller that was bound to our export. `None` if nothing else defines the function.
+    #[inline]
+    pub fn for_export(&self) -> Option<usize> {
+        match self.only.load(Acquire) {
+            0 => crate::guest::keep_errno(|| {
+                self.choose(&modules::current()).or_else(|| self.choose(&modules::refresh_if_safe()))
+            }),
+            wrapper => Some(wrapper),
+        }
+    }
+
+    #[cold]
+    fn choose(&self, modules: &Modules) -> Option<usize> {
+        let any = Wanted { name: names::find(self.name)?, version: None };
+        let mut functions = modules.behind().filter_map(|module| any.first_in([module])).filter(|d| d.is_function);
+        let first = functions.next()?;
+        if functions.next().is_none() {
+            self.only.store(self.wrap(first.range.start), Release);
+            return Some(self.wrap(first.range.start));
+        }
+        let caller = crate::stack::caller().and_then(|address| modules.at(address));
+        let import = caller.and_then(|module| module.imports.iter().find(|import| import.name.text == self.name));
+        let known = import.map(|import| import.meaning.load(Acquire)).filter(|&real| modules.at(real).is_some());
+        let wanted = Wanted { version: import.and_then(|import| import.version.as_deref()), ..any };
+        let search = || {
+            let found =
+                wanted.first_in(modules.initial_behind()).or_else(|| wanted.first_in(modules.local_scope(caller?)));
+            found.or_else(|| wanted.first_in(modules.behind())).unwrap_or(first).range.start
+        };
+        Some(self.wrap(known.unwrap_or_else(search)))
+    }
+}

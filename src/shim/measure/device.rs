@@ -1,0 +1,174 @@
+//! One GPU, and what this process and others use of it.
+
+use std::io;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::*};
+use std::time::Duration;
+
+use culeak_record::Sample;
+use culeak_record::layout::DeviceWords;
+
+use super::driver::Driver;
+use super::nvml::{NvmlDevice, Usage};
+use crate::guest::lock;
+use crate::ledger::{Ledger, Shortage};
+
+pub struct Device {
+    pub ordinal: u32,
+    pub words: &'static DeviceWords,
+    nvml: Option<NvmlDevice>,
+    /// Our pid as NVML knows it, which in a container may not be the one that we know.
+    listed_pid: AtomicU32,
+    uses_pools: AtomicBool,
+    /// The stream-ordered pools that the program made, and the threads that are asking the driver about them.
+    pools: Mutex<Vec<u64>>,
+    askers: AtomicU32,
+    /// The record's words have one writer at a time.
+    writing: Mutex<()>,
+}
+
+#[derive(Default)]
+pub struct Devices {
+    known: boxcar::Vec<Device>,
+    adding: Mutex<()>,
+}
+
+impl Devices {
+    #[inline]
+    pub fn all(&self) -> impl Iterator<Item = &Device> {
+        self.known.iter().map(|(_, device)| device)
+    }
+
+    #[inline]
+    pub fn get(&self, ordinal: u32) -> Option<&Device> {
+        self.all().find(|device| device.ordinal == ordinal)
+    }
+
+    #[inline]
+    pub fn are_several(&self) -> bool {
+        self.known.count() > 1
+    }
+
+    /// NVML is loaded only where a context is made.
+    pub fn add(&self, ordinal: u32, with_nvml: bool, driver: &Driver, ledger: &Ledger) -> io::Result<Option<&Device>> {
+        if let Some(known) = self.get(ordinal) {
+            return Ok(Some(known));
+        }
+        let info = driver.describe(ordinal);
+        // A call may name a device that is not there.
+        if driver.device_count().is_some_and(|count| ordinal >= count) {
+            return Ok(None);
+        }
+        let nvml = info.uuid.as_deref().filter(|_| with_nvml).and_then(NvmlDevice::open);
+        let _alone = lock(&self.adding);
+        if let Some(known) = self.get(ordinal) {
+            return Ok(Some(known));
+        }
+        let words = ledger.with_writer(|writer| writer.device(&info))?;
+        let (uses_pools, pools, askers, writing) = Default::default();
+        let listed_pid = AtomicU32::new(std::process::id());
+        Ok(self.known.get(self.known.push(Device {
+            ordinal,
+            words,
+            nvml,
+            listed_pid,
+            uses_pools,
+            pools,
+            askers,
+            writing,
+        })))
+    }
+}
+
+impl Device {
+    pub fn processes(&self) -> Option<Vec<Usage>> {
+        self.nvml?.processes()
+    }
+
+    /// If our own pid is not listed, and just one has joined the list with our first context, that one is ours.
+    pub fn recognise_self(&self, before: &[Usage]) {
+        let after = self.processes().unwrap_or_default();
+        let mut joined = after.iter().filter(|usage| before.iter().all(|earlier| earlier.pid != usage.pid));
+        if let (None, Some(only), None) = (self.own_among(&after), joined.next(), joined.next()) {
+            self.listed_pid.store(only.pid, Relaxed);
+        }
+    }
+
+    /// The driver's figure for this process alone.
+    pub fn own_bytes(&self) -> Option<u64> {
+        self.own_among(&self.processes()?)
+    }
+
+    #[inline]
+    pub fn note_stream_ordered(&self) {
+        if !self.uses_pools.load(Relaxed) {
+            self.uses_pools.store(true, Relaxed);
+        }
+    }
+
+    pub fn add_pool(&self, pool: u64) {
+        lock(&self.pools).push(pool);
+    }
+
+    /// Before the pool is destroyed. It waits out a sample that is asking about it, which takes microseconds.
+    pub fn remove_pool(&self, pool: u64) {
+        lock(&self.pools).retain(|&other| other != pool);
+        for _ in (0..1000).take_while(|_| self.askers.load(SeqCst) != 0) {
+            std::thread::sleep(Duration::from_micros(100));
+        }
+    }
+
+    pub fn sample(&self, driver: &Driver, ledger: &Ledger, seconds: f64) {
+        let (own_bytes, pool_idle) = (self.own_bytes(), self.pool_idle_bytes(driver));
+        let held = ledger.held(Some(self.ordinal));
+        let unexplained = own_bytes.map(|bytes| bytes.saturating_sub(held + pool_idle));
+        let _alone = lock(&self.writing);
+        self.words.balance(held, pool_idle, own_bytes);
+        if let Some(gauge) = ledger.gauges(Some(self.ordinal)).next() {
+            gauge.unexplained.set(unexplained);
+            gauge.pool_idle.set(pool_idle);
+        }
+        if let Some((total_bytes, unexplained_bytes)) = own_bytes.zip(unexplained) {
+            self.words.samples.push(Sample { seconds, total_bytes, unexplained_bytes });
+        }
+    }
+
+    pub fn shortage(&self, driver: &Driver, ledger: &Ledger) -> Shortage {
+        let has_context = ledger.contexts.find(|context| context.device == self.ordinal).is_some();
+        let (listed, memory) = (self.processes(), self.nvml.and_then(|nvml| nvml.memory()));
+        let own_bytes = if has_context { listed.as_deref().and_then(|listed| self.own_among(listed)) } else { Some(0) };
+        let all_bytes: Option<u64> = match listed.filter(|listed| !listed.is_empty()) {
+            Some(listed) => listed.iter().map(Usage::bytes).sum(),
+            // A container may hide the others, but if we have nothing on the device then all that is used is theirs.
+            None => memory.map(|(_, used)| used).filter(|_| !has_context),
+        };
+        let is_current = driver.current_device() == Some(self.ordinal);
+        let pool_idle = Some(self.pool_idle_bytes(driver)).filter(|&bytes| bytes != 0);
+        Shortage {
+            requested_bytes: None,
+            free_bytes: is_current.then(|| driver.memory()).flatten().or(memory).map(|(free, _)| free),
+            own_bytes,
+            other_process_bytes: all_bytes.zip(own_bytes).map(|(all, own)| all.saturating_sub(own)),
+            idle_bytes: ledger
+                .idle_in_segments(Some(self.ordinal))
+                .into_iter()
+                .chain(pool_idle)
+                .reduce(u64::saturating_add),
+        }
+    }
+
+    /// Some sandboxes list every process under one pid.
+    fn own_among(&self, listed: &[Usage]) -> Option<u64> {
+        let mut ours = listed.iter().filter(|usage| usage.pid == self.listed_pid.load(Relaxed));
+        ours.next().filter(|_| ours.next().is_none())?.bytes()
+    }
+
+    fn pool_idle_bytes(&self, driver: &Driver) -> u64 {
+        let Some(own) = self.uses_pools.load(Relaxed).then(|| driver.device_pool(self.ordinal)) else { return 0 };
+        self.askers.fetch_add(1, SeqCst);
+        let made: Vec<_> = lock(&self.pools).iter().copied().filter(|&pool| Some(pool) != own).collect();
+        let bytes = own.into_iter().chain(made).filter_map(|pool| driver.pool_idle_bytes(pool)).sum();
+        self.askers.fetch_sub(1, SeqCst);
+        bytes
+    }
+}

@@ -1,0 +1,163 @@
+//! Our own questions to the driver. Each is optional, and none makes a context, allocates, launches or waits.
+
+use std::ffi::{CStr, c_char};
+
+use culeak_record::DeviceInfo;
+
+use crate::loader::Modules;
+
+const DEINITIALIZED: i32 = 4;
+
+macro_rules! driver {
+    ($($field:ident = $($name:literal)|+ ($($argument:ty),*);)*) => {
+        #[derive(Clone, Copy, Default)]
+        pub struct Driver {
+            $($field: Option<unsafe extern "C" fn($($argument),*) -> i32>,)*
+        }
+
+        pub const SYMBOLS: &[&str] = &[$($($name,)+)*];
+
+        impl Driver {
+            pub fn find(modules: &Modules) -> Self {
+                // Past any interposer, whose idea of the device may be its own.
+                let module = modules.list.iter().find(|module| module.is_driver()).or_else(|| modules.definer("cuInit"));
+                let find = |names: &[&str]| names.iter().find_map(|name| module?.definition(name).filter(|d| d.is_function));
+                Self {
+                    $($field: find(&[$($name),+]).map(|found| {
+                        // SAFETY: this is the signature that the driver's header gives the function.
+                        unsafe { std::mem::transmute::<usize, unsafe extern "C" fn($($argument),*) -> i32>(found.range.start) }
+                    }),)*
+                }
+            }
+        }
+    };
+}
+
+driver! {
+    current_context = "cuCtxGetCurrent" (&mut u64);
+    current_device = "cuCtxGetDevice" (&mut u32);
+    stream_context = "cuStreamGetCtx" (u64, &mut u64);
+    primary_state = "cuDevicePrimaryCtxGetState" (u32, &mut u32, &mut i32);
+    device_count = "cuDeviceGetCount" (&mut u32);
+    device_name = "cuDeviceGetName" (&mut [c_char; 256], i32, u32);
+    device_uuid = "cuDeviceGetUuid_v2" | "cuDeviceGetUuid" (&mut [u8; 16], u32);
+    device_capacity = "cuDeviceTotalMem_v2" (&mut u64, u32);
+    memory = "cuMemGetInfo_v2" (&mut u64, &mut u64);
+    address_range = "cuMemGetAddressRange_v2" (&mut u64, &mut u64, u64);
+    device_pool = "cuDeviceGetMemPool" | "cuDeviceGetDefaultMemPool" (&mut u64, u32);
+    pool_attribute = "cuMemPoolGetAttribute" (u64, i32, &mut u64);
+    exchange_capture_mode = "cuThreadExchangeStreamCaptureMode" (&mut i32);
+    function_attribute = "cuFuncGetAttribute" (&mut i32, i32, u64);
+    destroy_context = "cuCtxDestroy_v2" | "cuCtxDestroy" (u64);
+    reset_primary = "cuDevicePrimaryCtxReset_v2" | "cuDevicePrimaryCtxReset" (u32);
+}
+
+/// Calls a function that may be missing, and is `Some` if it succeeded.
+macro_rules! succeeds {
+    ($function:expr, $($argument:expr),*) => {{
+        // SAFETY: pointers are references to locals, and handles are ones that the driver gave out.
+        $function.filter(|function| unsafe { function($($argument),*) } == 0)
+    }};
+}
+
+impl Driver {
+    #[inline]
+    pub fn current_context(&self) -> Option<u64> {
+        let mut handle = 0;
+        succeeds!(self.current_context, &mut handle).map(|_| handle).filter(|&handle| handle != 0)
+    }
+
+    pub fn has_shut_down(&self) -> bool {
+        // SAFETY: the pointer is to a local.
+        self.current_context.is_some_and(|function| unsafe { function(&mut 0) } == DEINITIALIZED)
+    }
+
+    pub fn current_device(&self) -> Option<u32> {
+        let mut device = 0;
+        succeeds!(self.current_device, &mut device).map(|_| device)
+    }
+
+    pub fn stream_context(&self, stream: u64) -> Option<u64> {
+        let mut handle = 0;
+        succeeds!(self.stream_context, stream, &mut handle).map(|_| handle)
+    }
+
+    pub fn is_primary_active(&self, device: u32) -> Option<bool> {
+        let mut is_active = 0;
+        succeeds!(self.primary_state, device, &mut 0, &mut is_active).map(|_| is_active != 0)
+    }
+
+    /// None at all before `cuInit`.
+    pub fn device_count(&self) -> Option<u32> {
+        let mut count = 0;
+        self.device_count.map(|function| succeeds!(Some(function), &mut count).map_or(0, |_| count))
+    }
+
+    pub fn describe(&self, ordinal: u32) -> DeviceInfo {
+        let (mut name, mut uuid, mut capacity) = ([0; 256], [0; 16], 0);
+        let name = succeeds!(self.device_name, &mut name, 255, ordinal).and_then(|_| {
+            Some(CStr::from_bytes_until_nul(&name.map(|letter| letter as u8)).ok()?.to_string_lossy().into_owned())
+        });
+        let uuid = succeeds!(self.device_uuid, &mut uuid, ordinal).map(|_| {
+            let hex = format!("{:032x}", u128::from_be_bytes(uuid));
+            format!("GPU-{}-{}-{}-{}-{}", &hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..])
+        });
+        let capacity = succeeds!(self.device_capacity, &mut capacity, ordinal).map(|_| capacity);
+        DeviceInfo { ordinal, name, uuid, capacity }
+    }
+
+    /// Free and total bytes, of the current context's device, for all processes.
+    pub fn memory(&self) -> Option<(u64, u64)> {
+        let (mut free, mut total) = (0, 0);
+        succeeds!(self.memory, &mut free, &mut total).map(|_| (free, total))
+    }
+
+    pub fn allocation_bytes(&self, address: u64) -> Option<u64> {
+        let mut bytes = 0;
+        succeeds!(self.address_range, &mut 0, &mut bytes, address).map(|_| bytes)
+    }
+
+    pub fn device_pool(&self, device: u32) -> Option<u64> {
+        let mut pool = 0;
+        self.without_capture(|| succeeds!(self.device_pool, &mut pool, device)).map(|_| pool)
+    }
+
+    pub fn pool_idle_bytes(&self, pool: u64) -> Option<u64> {
+        const RESERVED: i32 = 5;
+        const USED: i32 = 7;
+        let (mut reserved, mut used) = (0, 0);
+        self.without_capture(|| {
+            succeeds!(self.pool_attribute, pool, RESERVED, &mut reserved)?;
+            succeeds!(self.pool_attribute, pool, USED, &mut used)
+        })
+        .map(|_| reserved.saturating_sub(used))
+    }
+
+    /// What each thread of a kernel needs for its local arrays.
+    pub fn local_bytes(&self, function: u64) -> Option<u64> {
+        const LOCAL_SIZE_BYTES: i32 = 3;
+        let mut bytes = 0;
+        self.without_capture(|| succeeds!(self.function_attribute, &mut bytes, LOCAL_SIZE_BYTES, function))?;
+        bytes.try_into().ok()
+    }
+
+    /// The one call that changes anything, for `CULEAK_RESET_AT_EXIT`.
+    pub fn destroy(&self, context: &crate::ledger::Context) -> bool {
+        match context.retains {
+            Some(_) => succeeds!(self.reset_primary, context.device).is_some(),
+            None => succeeds!(self.destroy_context, context.handle).is_some(),
+        }
+    }
+
+    /// In relaxed mode, a call that the driver thinks unsafe cannot spoil a stream capture.
+    fn without_capture<T>(&self, ask: impl FnOnce() -> Option<T>) -> Option<T> {
+        const RELAXED: i32 = 2;
+        let mut mode = RELAXED;
+        let is_exchanged = succeeds!(self.exchange_capture_mode, &mut mode).is_some();
+        let answer = ask();
+        if is_exchanged {
+            succeeds!(self.exchange_capture_mode, &mut mode);
+        }
+        answer
+    }
+}

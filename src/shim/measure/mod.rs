@@ -1,0 +1,61 @@
+//! What the driver and the host say that the process uses, to set beside what the ledger has tracked.
+
+mod device;
+mod driver;
+mod nvml;
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use culeak_record::Sample;
+
+pub use self::device::Devices;
+pub use self::driver::{Driver, SYMBOLS};
+pub use self::nvml::Usage;
+use crate::ledger::Ledger;
+
+const SECONDS_BETWEEN_SAMPLES: f64 = 0.2;
+/// Measuring single calls may take this long, and then this share of the run.
+const MEASURING_SECONDS: f64 = 0.25;
+const MEASURING_SHARE: f64 = 0.005;
+
+#[derive(Default)]
+pub struct Schedule {
+    /// The bits of a time.
+    next_sample: AtomicU64,
+    measuring_nanoseconds: AtomicU64,
+}
+
+impl Schedule {
+    #[inline]
+    pub fn is_sample_due(&self, now: f64) -> bool {
+        now >= f64::from_bits(self.next_sample.load(Relaxed))
+    }
+
+    /// True for one thread each time that a sample is due.
+    pub fn claim_sample(&self, now: f64) -> bool {
+        let next = |due| (now >= f64::from_bits(due)).then(|| (now + SECONDS_BETWEEN_SAMPLES).to_bits());
+        self.next_sample.fetch_update(Relaxed, Relaxed, next).is_ok()
+    }
+
+    pub fn may_measure(&self, now: f64) -> bool {
+        (self.measuring_nanoseconds.load(Relaxed) as f64) < (MEASURING_SECONDS + MEASURING_SHARE * now) * 1e9
+    }
+
+    pub fn charge(&self, seconds: f64) {
+        self.measuring_nanoseconds.fetch_add((seconds * 1e9) as u64, Relaxed);
+    }
+}
+
+pub fn sample_host(ledger: &Ledger, seconds: f64) {
+    let Some(total_bytes) = resident_bytes() else { return };
+    let unexplained_bytes = total_bytes.saturating_sub(ledger.held(None));
+    ledger.with_writer(|writer| {
+        writer.header().host_bytes.set(Some(total_bytes));
+        writer.header().host_samples.push(Sample { seconds, total_bytes, unexplained_bytes });
+    });
+}
+
+fn resident_bytes() -> Option<u64> {
+    let pages: u64 = std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse().ok()?;
+    Some(pages * crate::guest::page_bytes() as u64)
+}

@@ -1,0 +1,43 @@
+//! Records the blocks that a framework's pool cuts from its segments.
+
+use std::io;
+
+use culeak_record::Kind;
+
+use super::Recorder;
+use crate::guest::lock;
+use crate::ledger::{ContextId, Key, Resource, Shortage, Space};
+
+impl Recorder<'_> {
+    #[inline]
+    pub fn block_made(&mut self, pool: &'static str, device: Option<u32>, address: u64, bytes: u64) -> io::Result<()> {
+        self.recognise_segment(address, bytes)?;
+        let site = self.site(Kind::Block, pool, device)?;
+        let block = Resource { key: Key { space: Space::Block, id: address }, bytes, context: ContextId::NONE };
+        self.ledger.make(site, &mut self.local.pace, block, self.now).map(drop)
+    }
+
+    #[inline]
+    pub fn block_freed(&mut self, address: u64) -> io::Result<()> {
+        let ending = self.ending();
+        self.ledger.end(Key { space: Space::Block, id: address }, ending)
+    }
+
+    pub fn block_failed(&mut self, pool: &'static str, device: Option<u32>, bytes: u64, idle: u64) -> io::Result<()> {
+        let site = self.site(Kind::Block, pool, device)?;
+        self.fail_at(site, |shortage| Shortage { requested_bytes: Some(bytes), idle_bytes: Some(idle), ..shortage })
+    }
+
+    /// A pool takes a segment for a block, which then starts at its start or, if it was mapped, ends inside it.
+    #[inline]
+    fn recognise_segment(&mut self, address: u64, bytes: u64) -> io::Result<()> {
+        let mut keys = [Some(Key { space: Space::Address, id: address }), None, None];
+        if std::mem::take(&mut self.local.has_mapped) {
+            let mappings = lock(&self.ledger.mappings);
+            keys[1] = mappings.backing_at(address);
+            keys[2] = mappings.backing_at(address.saturating_add(bytes.saturating_sub(1)));
+        }
+        let mut segments = keys.into_iter().flatten().filter_map(|key| self.ledger.find(key));
+        segments.try_for_each(|(_, account)| self.ledger.mark_segment(account))
+    }
+}

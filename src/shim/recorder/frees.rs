@@ -1,0 +1,104 @@
+//! Records a free, in two steps around the real one.
+
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
+
+use culeak_record::Kind;
+
+use super::Recorder;
+use crate::ledger::{Ending, Key, OwnerId, Resource, Withdrawn};
+
+/// A second free can name the first only if that one's stack was taken, which doubles the cost of an allocation.
+const TRACED_FREES_PER_SITE: u32 = 64;
+const DEINITIALIZED: i32 = 4;
+
+pub enum Freeing {
+    Resource(Withdrawn),
+    Part(OwnerId, Resource),
+    Unknown,
+}
+
+impl Freeing {
+    /// Whether anything is left to do if the real free succeeds.
+    #[inline]
+    pub fn awaits_success(&self) -> bool {
+        matches!(self, Self::Resource(withdrawn) if !withdrawn.is_counted())
+    }
+}
+
+impl Recorder<'_> {
+    /// What an interpreter frees as it shuts down, the program never freed.
+    #[inline]
+    pub fn ending(&mut self) -> Ending {
+        let atlas = self.unwinder.atlas();
+        let is_shutdown = atlas.python.as_ref().is_some_and(|python| python.is_shutting_down())
+            || atlas
+                .julia
+                .as_ref()
+                .map(|julia| julia.shutdown.clone())
+                .is_some_and(|f| self.unwinder.is_called_from(&f));
+        if is_shutdown { Ending::Reclaimed } else { Ending::Freed }
+    }
+
+    #[inline]
+    pub fn begin_free(&mut self, function: &'static str, key: Key) -> io::Result<Freeing> {
+        let ending = self.ending();
+        let Some(withdrawn) = self.ledger.withdraw(key, ending)? else {
+            let part = self.ledger.remove_part(key, self.now)?;
+            return Ok(part.map_or(Freeing::Unknown, |(owner, part)| Freeing::Part(owner, part)));
+        };
+        let account = withdrawn.account;
+        let is_programs = account.role == culeak_record::Role::Program && !account.is_segment();
+        if account.traced_frees.load(Relaxed) < TRACED_FREES_PER_SITE && is_programs && account.call.kind != Kind::Block
+        {
+            account.traced_frees.fetch_add(1, Relaxed);
+            let site = self.site(Kind::Free, function, account.call.device)?.site;
+            self.ledger.set_freed_at(key, site);
+        }
+        Ok(Freeing::Resource(withdrawn))
+    }
+
+    /// Returns whether the free counts.
+    pub fn finish_free(
+        &mut self,
+        function: &'static str,
+        key: Key,
+        freeing: &Freeing,
+        status: i32,
+    ) -> io::Result<bool> {
+        let counts = self.counts_as_freed(status);
+        match freeing {
+            Freeing::Resource(withdrawn) if counts => self.ledger.confirm(withdrawn)?,
+            Freeing::Resource(withdrawn) => self.ledger.put_back(withdrawn)?,
+            Freeing::Part(owner, part) if !counts => self.ledger.add_part(*owner, *part, self.now)?,
+            Freeing::Part(..) | Freeing::Unknown => {}
+        }
+        if !counts {
+            self.refused(function, key, status)?;
+        }
+        Ok(counts)
+    }
+
+    /// A destructor that runs after the driver has shut down did all that it could.
+    pub fn counts_as_freed(&mut self, status: i32) -> bool {
+        status == 0
+            || self.session.has_reset.load(Relaxed)
+            || self.local.driver.has_shut_down()
+            || status == DEINITIALIZED && self.is_exiting()
+    }
+
+    pub fn refused(&mut self, function: &'static str, key: Key, status: i32) -> io::Result<()> {
+        if self.ending() == Ending::Reclaimed {
+            return Ok(());
+        }
+        let device = self.current_context().map(|context| context.device);
+        let site = self.site(Kind::Free, function, device)?.site;
+        self.ledger.refuse(site, key, status)
+    }
+
+    pub fn is_exiting(&mut self) -> bool {
+        let modules = self.unwinder.atlas().modules.clone();
+        let mut exits = modules.list.iter().filter_map(|module| module.definition("exit"));
+        exits.any(|exit| self.unwinder.is_called_from(&exit.range))
+    }
+}

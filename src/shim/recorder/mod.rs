@@ -1,0 +1,124 @@
+//! Turns what a hook saw into events for the ledger: it finds the stack, the device and the cost.
+
+mod blocks;
+mod contexts;
+mod costs;
+mod frees;
+mod places;
+mod resources;
+mod sites;
+
+use std::io;
+
+pub use self::costs::Reading;
+pub use self::frees::Freeing;
+pub use self::places::{Place, Placement};
+use crate::guest::{self, Scope, State, Thread};
+use crate::hooks::Searches;
+use crate::ledger::{Context, Ledger, Map, Pace};
+use crate::measure::Driver;
+use crate::session::{self, Session};
+use crate::stack::Unwinder;
+use crate::startup;
+
+/// One thread's pass through a hook.
+#[derive(Clone, Copy)]
+pub struct Visit {
+    pub thread: &'static Thread,
+    pub scope: Scope,
+}
+
+pub struct Recorder<'a> {
+    pub session: &'static Session,
+    pub ledger: &'static Ledger,
+    pub scope: Scope,
+    pub now: f64,
+    pub local: &'a mut Local,
+    thread: &'static Thread,
+    unwinder: &'a mut Unwinder,
+}
+
+/// A thread's caches, which hold for one session.
+#[derive(Default)]
+pub struct Local {
+    session: usize,
+    /// The generation of the modules in which `driver` was found.
+    generation: u64,
+    pub driver: Driver,
+    pub pace: Pace,
+    pub searches: Searches,
+    sites: sites::Sites,
+    /// The generation of the contexts, and the one that was current last.
+    context: (u64, u64, Option<Context>),
+    /// The kernels and other handles that have had their first use, by context.
+    first_uses: Map<u64, ()>,
+    /// Memory has been mapped since the last block.
+    pub has_mapped: bool,
+}
+
+impl Visit {
+    /// `None` where a hook should only forward.
+    #[inline]
+    pub fn begin() -> Option<Self> {
+        if session::has_stopped() {
+            return None;
+        }
+        let thread = Thread::current();
+        Some(Self { thread, scope: thread.scope() }).filter(|visit| visit.scope != Scope::Driver)
+    }
+
+    /// For hooks that do no harm when they are reached twice for one call, whatever the scope.
+    #[inline]
+    pub fn begin_unchecked() -> Option<Self> {
+        (!session::has_stopped()).then(Thread::current).map(|thread| Self { thread, scope: thread.unchecked_scope() })
+    }
+
+    #[inline]
+    pub fn is_first_use(self, function: &'static str, handle: u64) -> bool {
+        self.record_if_started(|recorder| Ok(recorder.is_first_use(function, handle))).unwrap_or(false)
+    }
+
+    /// `None` if this thread is already at our work, or if the work failed, which stops all recording.
+    #[inline]
+    pub fn record<T>(self, work: impl FnOnce(&mut Recorder) -> io::Result<T>) -> Option<T> {
+        let mut state = self.thread.state.try_borrow_mut().ok()?;
+        guest::keep_errno(|| {
+            let done = guest::contain(|| {
+                let mut recorder = self.recorder(&mut state)?;
+                let result = work(&mut recorder)?;
+                recorder.sample_if_due()?;
+                Ok(result)
+            });
+            done?.inspect_err(|error: &io::Error| session::stop(&error.to_string())).ok()
+        })
+    }
+
+    /// For calls that are no use of CUDA by themselves, and so start no record.
+    #[inline]
+    pub fn record_if_started<T>(self, work: impl FnOnce(&mut Recorder) -> io::Result<T>) -> Option<T> {
+        session::current().and_then(|_| self.record(work))
+    }
+
+    #[inline]
+    fn recorder(self, state: &mut State) -> io::Result<Recorder<'_>> {
+        let session = session::current().map_or_else(session::start, Ok)?;
+        let State { unwinder, local } = state;
+        let atlas = unwinder.atlas();
+        if local.session != std::ptr::from_ref(session) as usize || local.generation != atlas.generation {
+            local.renew(session, atlas);
+        }
+        let (now, Self { thread, scope }) = (startup::rough_seconds(), self);
+        Ok(Recorder { session, ledger: &session.ledger, scope, now, local, thread, unwinder })
+    }
+}
+
+impl Local {
+    #[cold]
+    fn renew(&mut self, session: &Session, atlas: &crate::stack::Atlas) {
+        if self.session != std::ptr::from_ref(session) as usize {
+            *self = Self { session: std::ptr::from_ref(session) as usize, ..Self::default() };
+        }
+        (self.generation, self.driver) = (atlas.generation, Driver::find(&atlas.modules));
+        self.sites.keep_only_from(atlas.era());
+    }
+}

@@ -1,0 +1,53 @@
+//! Who this process is.
+
+use std::time::UNIX_EPOCH;
+
+use culeak_record::{Identity, Process};
+
+use crate::startup::{self, Startup};
+
+/// A command line can be megabytes long.
+const LONGEST_COMMAND: usize = 8 << 10;
+
+pub fn describe() -> Process {
+    let mut command = std::fs::read("/proc/self/cmdline").unwrap_or_default();
+    command.truncate(LONGEST_COMMAND);
+    let command = String::from_utf8_lossy(&command);
+    Process {
+        pid: std::process::id(),
+        parent_pid: std::os::unix::process::parent_id(),
+        host: Process::this_host(),
+        rank: rank(|name| std::env::var(name).ok()?.trim().parse().ok()),
+        command: command.split_terminator('\0').map(String::from).collect(),
+        directory: Startup::get().directory.to_string_lossy().into_owned(),
+        started_at: startup::started_at().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64),
+        identity: Identity::of_this_process(),
+    }
+}
+
+/// Launchers nest, so the innermost one's variable comes first.
+fn rank(number: impl Fn(&str) -> Option<u32>) -> Option<u32> {
+    let lightning = || match number("NODE_RANK").unwrap_or(0) {
+        0 => number("LOCAL_RANK"),
+        node => node.checked_mul(number("LOCAL_WORLD_SIZE")?)?.checked_add(number("LOCAL_RANK")?),
+    };
+    let launched = ["RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"].into_iter().find_map(&number);
+    // Every process of a batch script has Slurm's rank 0, including the workers that Lightning starts.
+    launched.or_else(|| number("SLURM_PROCID").filter(|&rank| rank != 0).or_else(lightning).or(number("SLURM_PROCID")))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_innermost_launcher_gives_the_rank() {
+        let rank = |set: &[(&str, u32)]| super::rank(|name| set.iter().find(|pair| pair.0 == name).map(|pair| pair.1));
+        assert_eq!(rank(&[]), None);
+        assert_eq!(rank(&[("SLURM_PROCID", 1), ("RANK", 9), ("LOCAL_RANK", 1)]), Some(9));
+        assert_eq!(rank(&[("SLURM_PROCID", 1), ("OMPI_COMM_WORLD_RANK", 5)]), Some(5));
+        assert_eq!(rank(&[("SLURM_PROCID", 6), ("LOCAL_RANK", 2)]), Some(6));
+        assert_eq!(rank(&[("SLURM_PROCID", 0), ("LOCAL_RANK", 2)]), Some(2));
+        assert_eq!(rank(&[("SLURM_PROCID", 0)]), Some(0));
+        assert_eq!(rank(&[("NODE_RANK", 1), ("LOCAL_RANK", 2), ("LOCAL_WORLD_SIZE", 4)]), Some(6));
+        assert_eq!(rank(&[("NODE_RANK", 1), ("LOCAL_RANK", 2)]), None);
+    }
+}

@@ -1,0 +1,211 @@
+//! The calling thread's stack: quickly as a fingerprint, or in full the first time that one is seen.
+
+mod atlas;
+mod cfi;
+mod compose;
+mod describe;
+mod julia;
+mod python;
+mod rules;
+mod search;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::Range;
+
+pub use self::atlas::Atlas;
+use self::compose::{Composer, Described};
+pub use self::julia::JuliaNames;
+use self::python::Item;
+use self::rules::{Code, Rules};
+pub use self::search::caller;
+pub use self::walk::Registers;
+use self::walk::{End, NativeFrame, walk};
+use crate::guest::{self, SMALL_STACK, on_own_stack};
+use crate::ledger::Stack;
+use crate::loader::modules;
+
+pub const SYMBOLS: &[&str] = &[
+    "PyCode_Type",
+    "PyGILState_GetThisThreadState",
+    "Py_GetVersion",
+    "Py_IsFinalizing",
+    "_PyEval_EvalFrameDefault",
+    "_Py_DecRefShared",
+    "_Py_ForgetReference",
+    "_Py_IsFinalizing",
+    "ijl_atexit_hook",
+    "ijl_toplevel_eval_in",
+    "ijl_ver_string",
+    "jl_filename",
+    "jl_getFunctionInfo_impl",
+    "jl_image_pointers",
+    "jl_lineno",
+];
+
+#[derive(Default)]
+pub struct Unwinder {
+    atlas: Atlas,
+    era: (u64, bool, bool),
+    rules: Rules,
+    described: Described,
+    own_stack: Option<Range<usize>>,
+}
+
+/// Counts the frames that will be kept, and ends the walk when there are more.
+struct Depth {
+    kept: usize,
+    steps: usize,
+}
+
+impl Depth {
+    #[inline]
+    fn of(depth: usize) -> Self {
+        Self { kept: depth, steps: depth.saturating_mul(16).saturating_add(256) }
+    }
+
+    #[inline]
+    fn admit(&mut self, is_kept: bool) -> ControlFlow<()> {
+        let (Some(kept), Some(steps)) = (self.kept.checked_sub(is_kept.into()), self.steps.checked_sub(1)) else {
+            return Break(());
+        };
+        *self = Self { kept, steps };
+        Continue(())
+    }
+}
+
+impl Code {
+    #[inline]
+    fn tells_sites_apart(self) -> bool {
+        matches!(self, Self::Native | Self::Julia)
+    }
+}
+
+impl Unwinder {
+    /// The process as it is now.
+    #[inline]
+    pub fn atlas(&mut self) -> &Atlas {
+        if self.atlas.generation != modules::generation() || self.own_stack.is_none() {
+            on_own_stack(SMALL_STACK, || self.update());
+        }
+        &self.atlas
+    }
+
+    fn update(&mut self) {
+        self.atlas = Atlas::current();
+        if std::mem::replace(&mut self.era, self.atlas.era()) != self.atlas.era() {
+            (self.rules, self.described) = Default::default();
+        }
+        self.own_stack.get_or_insert_with(walk::own_stack);
+    }
+
+    /// Before another thread takes this over.
+    pub fn forget_stack(&mut self) {
+        self.own_stack = None;
+    }
+
+    /// Equal for two calls only if their stacks are. `None` if the stack holds something new. Call [`Self::atlas`] first.
+    #[inline]
+    pub fn fingerprint(&self, start: Registers, depth: usize, seed: u64) -> Option<u64> {
+        let (mut hash, mut left, mut is_in_statement) = (seed, Depth::of(depth), false);
+        let end = walk(
+            start,
+            self.own_stack.as_ref()?,
+            |address| self.rules.get(address).copied(),
+            |frame| {
+                left.admit(frame.code.tells_sites_apart())?;
+                if frame.code.tells_sites_apart() {
+                    hash = mix(hash, frame.address as u64);
+                }
+                is_in_statement |= frame.code == Code::JuliaTopLevel;
+                Continue(())
+            },
+        );
+        matches!(end, End::Outermost | End::Stopped)
+            .then(|| self.mix_sources(mix(hash, end as u64), depth, is_in_statement))
+    }
+
+    #[inline]
+    fn mix_sources(&self, mut hash: u64, depth: usize, is_in_statement: bool) -> u64 {
+        if let Some(python) = &self.atlas.python {
+            for item in python.frames().take(python_limit(depth)) {
+                if let Item::Frame(frame) = item {
+                    let (code, instruction) = frame.identity();
+                    hash = mix(mix(hash, code), instruction);
+                }
+            }
+        }
+        if let Some((file, line)) = self.atlas.julia.as_ref().filter(|_| is_in_statement).map(|julia| julia.statement())
+        {
+            hash = mix(mix(hash, file as u64), line as u64);
+        }
+        hash
+    }
+
+    /// The whole stack. Needs a large stack of its own.
+    pub fn capture(&mut self, start: Registers, depth: usize, julia_names: &JuliaNames) -> Stack {
+        let (natives, is_cut) = self.native_frames(start, depth);
+        Composer { atlas: &self.atlas, described: &mut self.described, julia_names, depth }.compose(&natives, is_cut)
+    }
+
+    fn native_frames(&mut self, start: Registers, depth: usize) -> (Vec<NativeFrame>, bool) {
+        let (mut frames, mut left) = (Vec::new(), Depth::of(depth));
+        let end = self.walk_and_learn(start, |frame| {
+            left.admit(frame.code.tells_sites_apart())?;
+            frames.push(frame);
+            Continue(())
+        });
+        match end {
+            // libgcc asks the loader, whose lock a child may have inherited.
+            End::NeedsFallback if !guest::fork::is_child() => self.frames_by_libgcc(depth),
+            _ => (frames, end != End::Outermost),
+        }
+    }
+
+    fn frames_by_libgcc(&mut self, depth: usize) -> (Vec<NativeFrame>, bool) {
+        let (mut found, most) = (Vec::new(), Depth::of(depth).steps);
+        let no_fork = guest::fork::hold_off();
+        // SAFETY: libgcc's unwinder may be used from several threads at once.
+        unsafe {
+            backtrace::trace_unsynchronized(|frame| {
+                found.push((frame.ip() as usize, frame.sp() as usize));
+                found.len() < most
+            });
+        }
+        drop(no_fork);
+        let (mut frames, mut left) = (Vec::new(), Depth::of(depth));
+        let walked = found.into_iter().filter(|&(pc, _)| pc != 0).try_for_each(|(pc, sp)| {
+            let code = Self::rule(&mut self.rules, &mut self.atlas, pc).code;
+            left.admit(code.tells_sites_apart())?;
+            frames.push(NativeFrame { address: pc - 1, code, sp });
+            Continue(())
+        });
+        (frames, walked.is_break())
+    }
+
+    fn walk_and_learn(&mut self, start: Registers, visit: impl FnMut(NativeFrame) -> ControlFlow<()>) -> End {
+        let own_stack = self.own_stack.clone().unwrap_or_default();
+        walk(start, &own_stack, |address| Some(Self::rule(&mut self.rules, &mut self.atlas, address)), visit)
+    }
+
+    fn rule(rules: &mut Rules, atlas: &mut Atlas, address: usize) -> rules::Rule {
+        rules.get(address).copied().unwrap_or_else(|| {
+            let rule = atlas.rule_for(address);
+            rules.insert(address, rule);
+            rule
+        })
+    }
+}
+
+/// Enough items for one frame more than is kept, though each may come with a dummy.
+fn python_limit(depth: usize) -> usize {
+    depth.saturating_mul(2).saturating_add(2)
+}
+
+#[inline]
+pub fn mix(hash: u64, value: u64) -> u64 {
+    let product = u128::from(hash ^ value) * 0xa076_1d64_78bd_642f;
+    (product as u64) ^ (product >> 64) as u64
+}

@@ -1,0 +1,150 @@
+//! Reads the calling thread's own Python frames. They cannot change while it is in our hook, so no GIL is needed.
+
+use std::hash::BuildHasher;
+
+use culeak_record::Language;
+use foldhash::fast::FixedState;
+
+use super::layout::{BYTES_CONTENT, Entry, LENGTH, Layout, OBJECT_TYPE, STRING_STATE};
+use super::lines::line_at;
+use crate::ledger::SourceFrame;
+
+pub struct Frames {
+    layout: &'static Layout,
+    code_type: usize,
+    next: usize,
+}
+
+pub enum Item {
+    Frame(PythonFrame),
+    /// The frames so far were run by a native call of the interpreter, whose frame holds this address.
+    Dummy(usize),
+}
+
+pub struct PythonFrame {
+    layout: &'static Layout,
+    frame: usize,
+    /// The code object, moved past what a free-threaded build adds.
+    code: usize,
+}
+
+/// Only for fields, as the layout gives them, of objects that a live frame keeps alive.
+#[inline]
+fn field<T: Copy>(object: usize, offset: usize) -> T {
+    // SAFETY: every address in this file is reached from the thread state that `Frames::of` was promised.
+    unsafe { ((object + offset) as *const T).read_volatile() }
+}
+
+#[inline]
+fn content(start: usize, bytes: usize) -> &'static [u8] {
+    // SAFETY: as for `field`. Strings and `bytes` never change, and the slice is used before the hook returns.
+    unsafe { std::slice::from_raw_parts(start as *const u8, bytes) }
+}
+
+impl Frames {
+    /// # Safety
+    /// `state` must be the calling thread's `PyThreadState`, in an interpreter with this layout.
+    #[inline]
+    pub unsafe fn of(state: usize, layout: &'static Layout, code_type: usize) -> Self {
+        let first: usize = field(state, layout.innermost.0);
+        let next = layout.innermost.1.filter(|_| first != 0).map_or(first, |offset| field(first, offset));
+        Self { layout, code_type, next }
+    }
+}
+
+impl Iterator for Frames {
+    type Item = Item;
+
+    #[inline]
+    fn next(&mut self) -> Option<Item> {
+        let (layout, frame) = (self.layout, Some(self.next).filter(|&frame| frame != 0)?);
+        self.next = field(frame, layout.previous);
+        if matches!(layout.entry, Entry::Dummy(owner) if field::<u8>(frame, owner) >= 3) {
+            return Some(Item::Dummy(frame));
+        }
+        // From 3.14 the low bits of a reference are tags.
+        let code = Some(field::<usize>(frame, layout.code) & !3).filter(|&code| code != 0)? + layout.head;
+        (field::<usize>(code, OBJECT_TYPE) == self.code_type).then_some(Item::Frame(PythonFrame {
+            layout,
+            frame,
+            code,
+        }))
+    }
+}
+
+impl PythonFrame {
+    /// Two numbers that differ between any two places in any code, also where a new code object has an old one's address.
+    #[inline]
+    pub fn identity(&self) -> (u64, u64) {
+        let version = self.layout.code_version.map_or(0, |offset| field::<u32>(self.code, offset));
+        if version != 0 {
+            return (version.into(), field(self.frame, self.layout.instruction));
+        }
+        let (file, name) = (self.string(self.layout.file).1, self.string(self.layout.name).1);
+        let code = FixedState::default().hash_one((file, name, self.first_line(), self.line_table()));
+        (code, self.offset() as u64)
+    }
+
+    /// Whether the native call of the interpreter that runs this frame was made for it.
+    pub fn is_entry(&self) -> bool {
+        match self.layout.entry {
+            Entry::OneEach => true,
+            Entry::Flag(offset) => field::<u8>(self.frame, offset) != 0,
+            Entry::Dummy(_) => false,
+        }
+    }
+
+    /// `None` for the frame that Python 3.13 puts around `__init__`, which has its name for a file.
+    pub fn source(&self) -> Option<SourceFrame> {
+        let (function, file) = (self.text(self.layout.name), self.text(self.layout.file));
+        let line = match usize::try_from(self.offset()) {
+            Ok(offset) => line_at(self.layout.minor, self.line_table(), self.first_line(), offset),
+            Err(_) => self.first_line().try_into().ok(),
+        };
+        (line.is_some() || function != file).then_some(SourceFrame { language: Language::Python, function, file, line })
+    }
+
+    /// In bytes, and negative before the first instruction.
+    fn offset(&self) -> isize {
+        let Layout { minor, instruction, bytecode, copies, .. } = *self.layout;
+        if minor <= 10 {
+            return field::<i32>(self.frame, instruction) as isize * if minor == 10 { 2 } else { 1 };
+        }
+        let copy = copies.map(|(index, array)| (field::<u32>(self.frame, index) as usize, array));
+        let start = match copy {
+            Some((index @ 1.., array)) => field(field(self.code, array), 8 + 8 * index),
+            _ => self.code + bytecode,
+        };
+        field::<usize>(self.frame, instruction).wrapping_sub(start) as isize
+    }
+
+    fn first_line(&self) -> i32 {
+        field(self.code, self.layout.first_line)
+    }
+
+    fn line_table(&self) -> &[u8] {
+        let table = field::<usize>(self.code, self.layout.line_table) + self.layout.head;
+        content(table + BYTES_CONTENT, field(table, LENGTH))
+    }
+
+    /// The bytes of each character, and the characters, of the string at this offset in the code object.
+    fn string(&self, offset: usize) -> (usize, &[u8]) {
+        let string = field::<usize>(self.code, offset) + self.layout.head;
+        let state = field::<u32>(string, STRING_STATE) >> self.layout.kind_shift;
+        let (width, is_compact, is_ascii) = (state as usize & 7, state & 8 != 0, state & 16 != 0);
+        let (ascii_head, other_head) = self.layout.string_heads;
+        let start = match (is_compact, is_ascii) {
+            (true, true) => string + ascii_head,
+            (true, false) => string + other_head,
+            (false, _) => field(string, other_head),
+        };
+        (width.max(1), if start == 0 { &[] } else { content(start, width * field::<usize>(string, LENGTH)) })
+    }
+
+    fn text(&self, offset: usize) -> String {
+        let (width, bytes) = self.string(offset);
+        let points =
+            bytes.chunks(width).map(|bytes| bytes.iter().rfold(0, |point, &byte| point << 8 | u32::from(byte)));
+        points.map(|point| char::from_u32(point).unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+    }
+}

@@ -1,0 +1,104 @@
+//! Where each version of CPython keeps what a stack needs, in bytes. They are the same on x86-64 and aarch64.
+
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub minor: u32,
+    /// From the thread's state to its innermost frame, perhaps through one more pointer.
+    pub innermost: (usize, Option<usize>),
+    pub previous: usize,
+    pub code: usize,
+    /// An `int` up to 3.10, and a pointer from then on.
+    pub instruction: usize,
+    pub entry: Entry,
+    /// What a free-threaded build adds to the head of every object. The offsets below do not include it.
+    pub head: usize,
+    pub file: usize,
+    pub name: usize,
+    pub first_line: usize,
+    pub line_table: usize,
+    /// A number that no other code object has.
+    pub code_version: Option<usize>,
+    pub bytecode: usize,
+    /// Where threads have their own copies of the bytecode: the frame's index, and the code's array of them.
+    pub copies: Option<(usize, usize)>,
+    /// The sizes of the heads of ASCII strings and of others.
+    pub string_heads: (usize, usize),
+    /// The lowest bit of a string's kind.
+    pub kind_shift: u32,
+}
+
+/// How to tell which Python frames one native call of the interpreter is running.
+#[derive(Clone, Copy)]
+pub enum Entry {
+    OneEach,
+    /// The outermost of them has this byte set.
+    Flag(usize),
+    /// A dummy frame on the C stack follows them, with at least 3 in this byte.
+    Dummy(usize),
+}
+
+pub const OBJECT_TYPE: usize = 8;
+/// Of `bytes` and of strings.
+pub const LENGTH: usize = 16;
+pub const BYTES_CONTENT: usize = 32;
+pub const STRING_STATE: usize = 32;
+
+const V3_9: Layout = Layout {
+    minor: 9,
+    innermost: (24, None),
+    previous: 24,
+    code: 32,
+    instruction: 104,
+    entry: Entry::OneEach,
+    head: 0,
+    file: 104,
+    name: 112,
+    first_line: 40,
+    line_table: 120,
+    code_version: None,
+    bytecode: 0,
+    copies: None,
+    string_heads: (48, 72),
+    kind_shift: 2,
+};
+const V3_10: Layout = Layout { minor: 10, instruction: 96, ..V3_9 };
+const V3_11: Layout = Layout {
+    minor: 11,
+    innermost: (56, Some(8)),
+    previous: 48,
+    instruction: 56,
+    entry: Entry::Flag(68),
+    file: 112,
+    name: 120,
+    first_line: 72,
+    line_table: 136,
+    bytecode: 184,
+    ..V3_10
+};
+const V3_12: Layout = Layout {
+    minor: 12,
+    innermost: (56, Some(0)),
+    previous: 8,
+    code: 0,
+    entry: Entry::Dummy(70),
+    first_line: 68,
+    code_version: Some(92),
+    bytecode: 192,
+    string_heads: (40, 56),
+    ..V3_11
+};
+const V3_13: Layout = Layout { minor: 13, innermost: (72, None), bytecode: 200, ..V3_12 };
+const V3_13T: Layout = Layout { head: 16, ..V3_13 };
+const V3_14: Layout = Layout { minor: 14, entry: Entry::Dummy(74), bytecode: 208, ..V3_13 };
+const V3_14T: Layout =
+    Layout { head: 16, entry: Entry::Dummy(78), bytecode: 216, copies: Some((72, 208)), kind_shift: 8, ..V3_14 };
+
+impl Layout {
+    /// `version` is such as `3.12.1`. Alphas and betas may differ from the release.
+    pub fn of(version: &str, is_free_threaded: bool) -> Option<&'static Self> {
+        let (minor, patch) = version.strip_prefix("3.")?.split_once('.')?;
+        let (minor, is_settled) = (minor.parse::<u32>().ok()?, !patch.contains(['a', 'b']));
+        let known = [&V3_9, &V3_10, &V3_11, &V3_12, &V3_13, &V3_13T, &V3_14, &V3_14T];
+        known.into_iter().find(|layout| is_settled && layout.minor == minor && (layout.head != 0) == is_free_threaded)
+    }
+}

@@ -1,0 +1,64 @@
+//! Questions about one particular frame of the calling thread.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::Range;
+
+use super::Unwinder;
+use super::rules::Code;
+use super::walk::{End, NativeFrame, Registers, walk};
+use crate::guest::{self, SMALL_STACK, Thread, on_own_stack};
+
+const LONGEST_SEARCH: usize = 1 << 10;
+
+/// Tries a test on each frame, with its caller, until it gives an answer.
+struct Search<T, F> {
+    test: F,
+    inner: Option<NativeFrame>,
+    steps: usize,
+    answer: Option<T>,
+}
+
+impl<T, F: Fn(NativeFrame, NativeFrame) -> Option<T>> Search<T, F> {
+    fn new(test: F) -> Self {
+        Self { test, inner: None, steps: 0, answer: None }
+    }
+
+    fn visit(&mut self, frame: NativeFrame) -> ControlFlow<()> {
+        self.answer = self.inner.replace(frame).and_then(|inner| (self.test)(inner, frame));
+        self.steps += 1;
+        if self.answer.is_some() || self.steps == LONGEST_SEARCH { Break(()) } else { Continue(()) }
+    }
+}
+
+impl Unwinder {
+    pub fn is_called_from(&mut self, function: &Range<usize>) -> bool {
+        self.search(|_, caller| function.contains(&caller.address).then_some(())).is_some()
+    }
+
+    /// Whether the address lies in the frame of a hook that is waiting for its real function.
+    pub fn is_inside_hook(&mut self, address: usize) -> bool {
+        let holder = self.search(|frame, caller| (frame.sp..caller.sp).contains(&address).then_some(frame.code));
+        // Where the walk falls short, all that is known is that stacks grow downwards.
+        holder.map_or(address > Registers::here().sp, |code| code == Code::Waiting)
+    }
+
+    #[inline(never)]
+    fn search<T>(&mut self, test: impl Fn(NativeFrame, NativeFrame) -> Option<T>) -> Option<T> {
+        let start = Registers::here();
+        self.atlas();
+        let mut search = Search::new(&test);
+        let known = |address| self.rules.get(address).copied();
+        if walk(start, self.own_stack.as_ref()?, known, |frame| search.visit(frame)) == End::Unlearned {
+            search = Search::new(&test);
+            on_own_stack(SMALL_STACK, || self.walk_and_learn(start, |frame| search.visit(frame)));
+        }
+        search.answer
+    }
+}
+
+/// An address in the function that called the hook.
+pub fn caller() -> Option<usize> {
+    let mut state = Thread::current().state.try_borrow_mut().ok()?;
+    let is_foreign = |frame: NativeFrame| !matches!(frame.code, Code::Ours | Code::Waiting);
+    guest::contain(|| state.unwinder.search(|_, caller| is_foreign(caller).then_some(caller.address)))?
+}

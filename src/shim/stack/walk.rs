@@ -1,0 +1,139 @@
+//! Steps through the native frames of the calling thread.
+
+use std::arch::asm;
+use std::ops::{ControlFlow, Range};
+
+use super::rules::{Code, Rule, Step};
+use crate::guest::readable::Window;
+
+#[derive(Clone, Copy)]
+pub struct Registers {
+    /// A return address: just past an instruction of the frame's function.
+    pub pc: usize,
+    pub sp: usize,
+    fp: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NativeFrame {
+    /// Inside the call instruction.
+    pub address: usize,
+    pub code: Code,
+    /// Where the frame's locals begin.
+    pub sp: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    Outermost,
+    /// The visitor had seen enough.
+    Stopped,
+    /// A return address has no rule yet.
+    Unlearned,
+    NeedsFallback,
+}
+
+impl Registers {
+    /// Valid until the function that this is inlined into returns.
+    #[inline(always)]
+    pub fn here() -> Self {
+        let (pc, sp, fp);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: it only copies registers.
+        unsafe {
+            asm!("mov rdx, rbp", "mov rcx, rsp", "lea rax, [rip]", out("rax") pc, out("rcx") sp, out("rdx") fp)
+        };
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: it only copies registers. Claiming the link register makes the function save it first.
+        unsafe {
+            asm!("mov {}, x29", "mov {}, sp", "adr {}, . + 4", out(reg) fp, out(reg) sp, out(reg) pc, out("x30") _)
+        };
+        Self { pc, sp, fp }
+    }
+
+    #[inline(always)]
+    fn caller(self, rule: &Rule, stack: &mut Window) -> Option<Self> {
+        let at = |base: usize, offset: i32| base.wrapping_add_signed(offset as isize);
+        let (sp, pc_slot, fp_slot) = match rule.step {
+            Step::FromSp | Step::FromFp => {
+                let end = at(if rule.step == Step::FromSp { self.sp } else { self.fp }, rule.cfa);
+                (end, at(end, rule.return_address), (rule.fp != 0).then(|| at(end, rule.fp)))
+            }
+            Step::Realigned => {
+                let end = stack.word(at(self.fp, rule.cfa))?;
+                (end, at(end, rule.return_address), Some(at(self.fp, rule.fp)))
+            }
+            Step::Signal => {
+                let [sp, pc, fp] = [rule.cfa, rule.return_address, rule.fp].map(|slot| stack.word(at(self.sp, slot)));
+                // The interrupted instruction has not run, and may be the first of its function.
+                return Some(Self { pc: pc?.wrapping_add(1), sp: sp?, fp: fp? });
+            }
+            Step::Guess if self.fp >= self.sp => (at(self.fp, 16), at(self.fp, 8), Some(self.fp)),
+            Step::Guess | Step::Fallback | Step::Outermost => return None,
+        };
+        let fp = match fp_slot {
+            Some(slot) => stack.word(slot)?,
+            None => self.fp,
+        };
+        let pc = without_signature(stack.word(pc_slot)?);
+        (sp > self.sp && pc != 0).then_some(Self { pc, sp, fp })
+    }
+}
+
+/// `own_stack` is the thread's; the frames may lie on a coroutine's instead.
+#[inline(always)]
+pub fn walk(
+    start: Registers,
+    own_stack: &Range<usize>,
+    mut rule_for: impl FnMut(usize) -> Option<Rule>,
+    mut visit: impl FnMut(NativeFrame) -> ControlFlow<()>,
+) -> End {
+    // SAFETY: a stack is readable from a live frame outwards.
+    let mut stack = unsafe {
+        if own_stack.contains(&start.sp) { Window::over(start.sp..own_stack.end) } else { Window::around(start.sp) }
+    };
+    let (mut registers, mut was_guessed) = (start, false);
+    loop {
+        let Some(rule) = rule_for(registers.pc) else { return End::Unlearned };
+        if rule.step == Step::Fallback {
+            return End::NeedsFallback;
+        }
+        if was_guessed && rule.code == Code::Unknown {
+            return End::Outermost;
+        }
+        if visit(NativeFrame { address: registers.pc - 1, code: rule.code, sp: registers.sp }).is_break() {
+            return End::Stopped;
+        }
+        let Some(caller) = registers.caller(&rule, &mut stack) else { return End::Outermost };
+        (registers, was_guessed) = (caller, rule.step == Step::Guess);
+    }
+}
+
+/// The addresses of the calling thread's stack.
+pub fn own_stack() -> Range<usize> {
+    /// With no limit on its size, the main stack claims addresses that the heap may come to use.
+    const MOST_BYTES: usize = 64 << 20;
+    let (mut low, mut bytes) = (std::ptr::null_mut(), 0);
+    // SAFETY: the attributes are read and destroyed only once they have been filled in.
+    unsafe {
+        let mut attributes = std::mem::zeroed();
+        if libc::pthread_getattr_np(libc::pthread_self(), &mut attributes) == 0 {
+            libc::pthread_attr_getstack(&attributes, &mut low, &mut bytes);
+            libc::pthread_attr_destroy(&mut attributes);
+        }
+    }
+    let end = (low as usize + bytes) & !7;
+    end - bytes.min(MOST_BYTES).min(end)..end
+}
+
+#[cfg(target_arch = "x86_64")]
+fn without_signature(address: usize) -> usize {
+    address
+}
+
+#[cfg(target_arch = "aarch64")]
+fn without_signature(mut address: usize) -> usize {
+    // SAFETY: this is `xpaclri`, which changes only the link register, and does nothing on older processors.
+    unsafe { asm!("hint #7", inout("x30") address, options(nomem, nostack, pure)) };
+    address
+}
