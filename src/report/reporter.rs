@@ -5,7 +5,7 @@ use std::path::Path;
 
 use culeak_record::{Device, Kind, Snapshot};
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, KnownFacts};
 use crate::filter::Filter;
 use crate::settings::Frames;
 use crate::symbols::{Detail, Symbolizer};
@@ -17,23 +17,24 @@ pub struct Reporter<'a> {
     settings: &'a Settings,
     suppressions: &'a Suppressions,
     symbolizer: Symbolizer,
+    facts: KnownFacts,
 }
 
 impl<'a> Reporter<'a> {
     pub fn new(settings: &'a Settings, suppressions: &'a Suppressions) -> Self {
-        Self { settings, suppressions, symbolizer: Symbolizer::new(Detail::Full) }
+        Self { settings, suppressions, symbolizer: Symbolizer::new(Detail::Full), facts: KnownFacts::default() }
     }
 
     /// Quicker, where the settings allow it, but its reports are fit for the text format alone.
     pub fn for_text(settings: &'a Settings, suppressions: &'a Suppressions) -> Self {
         let has_patterns = !(settings.include.is_empty() && settings.exclude.is_empty() && suppressions.0.is_empty());
         let detail = if has_patterns || settings.frames == Frames::All { Detail::Full } else { Detail::Folded };
-        Self { settings, suppressions, symbolizer: Symbolizer::new(detail) }
+        Self { settings, suppressions, symbolizer: Symbolizer::new(detail), facts: KnownFacts::default() }
     }
 
     pub fn report(&mut self, snapshot: Snapshot, record: Option<&Path>) -> ProcessReport {
         let symbolized = self.symbolizer.symbolize(&snapshot);
-        let analysis = Analysis::new(snapshot, symbolized);
+        let analysis = Analysis::new(snapshot, symbolized, &mut self.facts);
         let filter = Filter::new(&analysis, self.settings, self.suppressions);
         report(analysis, &filter, record)
     }

@@ -86,11 +86,9 @@ fn nvidia_frames(stack: &[&Location]) -> Option<usize> {
     if shared > 0 {
         return Some(shared);
     }
+    let entry =
+        stack.iter().rposition(|frame| frame.language == Language::Native && is_nvidia_function(frame.function()))?;
     let is_beside =
-        |frame: &&&Location| frame.module == first.module && (frame.line.is_none() || frame.owner != Owner::User);
-    let beside = stack.iter().take_while(is_beside).count();
-    stack[..beside]
-        .iter()
-        .rposition(|frame| frame.language == Language::Native && is_nvidia_function(frame.function()))
-        .map(|entry| entry + 1)
+        |frame: &&Location| frame.module == first.module && (frame.line.is_none() || frame.owner != Owner::User);
+    stack[..=entry].iter().all(is_beside).then_some(entry + 1)
 }

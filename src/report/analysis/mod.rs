@@ -1,19 +1,22 @@
 //! From a snapshot to sites with names, places, roles and verdicts.
 
 mod call;
+mod facts;
 mod judge;
 mod place;
 mod role;
 mod site;
 mod tally;
 
-use std::collections::{HashMap, HashSet};
 use std::mem;
 use std::sync::Arc;
 
 use culeak_record::{Kind, Language, Note, SiteId, Snapshot, Tick};
+use foldhash::{HashMap, HashSet};
 
 use call::Call;
+use facts::Facts;
+pub use facts::KnownFacts;
 pub use role::Pool;
 pub use site::{History, Site};
 pub use tally::{Tally, group_by};
@@ -36,24 +39,15 @@ pub struct Analysis {
     ids: Vec<u32>,
 }
 
-/// What is worked out once for a location, and not for each stack that it is in.
-struct Facts {
-    key: Digest,
-    identity: Digest,
-    pool: Option<Pool>,
-}
-
 impl Analysis {
-    pub fn new(mut snapshot: Snapshot, symbolized: Symbolized) -> Self {
-        let facts =
-            symbolized.locations.iter().map(|at| Facts { key: at.key(), identity: at.identity(), pool: Pool::of(at) });
-        let facts: Vec<Facts> = facts.collect();
+    pub fn new(mut snapshot: Snapshot, symbolized: Symbolized, known_facts: &mut KnownFacts) -> Self {
+        let facts = known_facts.of(&symbolized.locations);
         let (mut sites, mut tallies, mut ids) = (Vec::<Site>::new(), Vec::<Tally>::new(), Vec::new());
-        let mut known = HashMap::new();
+        let mut known = HashMap::default();
         for mut recorded in mem::take(&mut snapshot.sites) {
             let stack = symbolized.expand(&recorded.stack);
             // An unrolled loop, or an interpreter that specialises a call, gives one site several stacks.
-            let identity = digest(Digest::NEW, &stack, &symbolized.locations, |at| facts[at].identity);
+            let identity = digest(Digest::NEW, &stack, &facts, |frame| frame.identity);
             let whole = (identity, recorded.kind, recorded.role, recorded.api.clone(), recorded.device);
             let id = *known.entry(whole).or_insert(sites.len());
             let tally = take_tally(&mut recorded, snapshot.clock.tick_starts.len());
@@ -104,9 +98,9 @@ impl Analysis {
     }
 }
 
-fn digest(start: Digest, stack: &[u32], locations: &[Arc<Location>], of: impl Fn(usize) -> Digest) -> Digest {
-    let frames = stack.iter().map(|&at| at as usize).filter(|&at| locations[at].owner != Owner::Interpreter);
-    frames.fold(start, |digest, at| digest.number(of(at).0))
+fn digest(start: Digest, stack: &[u32], facts: &[Facts], of: impl Fn(&Facts) -> Digest) -> Digest {
+    let frames = stack.iter().map(|&at| &facts[at as usize]).filter(|frame| !frame.is_interpreter);
+    frames.fold(start, |digest, frame| digest.number(of(frame).0))
 }
 
 fn take_tally(site: &mut culeak_record::Site, tick_count: usize) -> Tally {
@@ -125,11 +119,11 @@ fn examine(
     facts: &[Facts],
 ) -> Site {
     let frames: Vec<&Location> = stack.iter().map(|&at| &*locations[at as usize]).collect();
-    let call = Call::find(&frames);
+    let call = if recorded.kind == Kind::Block { Call::default() } else { Call::find(&frames) };
     let (role, closed_pool) = role::find(&recorded, &call, &frames, stack.iter().map(|&at| facts[at as usize].pool));
     let place = place::find(&frames, call.library_frames);
     let api = call.api.unwrap_or(recorded.api);
-    let key = digest(Digest::NEW.text(recorded.kind.name()).text(&api), &stack, locations, |at| facts[at].key);
+    let key = digest(Digest::NEW.text(recorded.kind.name()).text(&api), &stack, facts, |frame| frame.key);
     Site {
         id,
         key: key.0,

@@ -20,7 +20,7 @@ pub fn find(stack: &[&Location], library_frames: usize) -> Option<(usize, bool)>
     let telling: [fn(&Location) -> bool; 5] = [
         is_application_source,
         |frame| frame.language != Language::Native,
-        |frame| frame.function().contains("Backward") && frame.function().ends_with("::apply"),
+        |frame| frame.function().ends_with("::apply") && frame.function().contains("Backward"),
         |frame| frame.function.is_some() && !is_plumbing(frame),
         |frame| frame.module.is_some() && !is_language_runtime(frame.module()),
     ];

@@ -1,9 +1,9 @@
 //! The figures of several sites, taken together.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 
 use culeak_record::{Amount, Tick};
+use foldhash::HashMap;
 
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
@@ -47,7 +47,7 @@ impl Tally {
 
 /// Groups, and the items in them, keep the order in which they first appear.
 pub fn group_by<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
-    let mut positions = HashMap::new();
+    let mut positions = HashMap::default();
     let mut groups: Vec<Vec<T>> = Vec::new();
     for item in items {
         let position = *positions.entry(key(&item)).or_insert(groups.len());

@@ -24,8 +24,7 @@ fn examined(kind: Kind, api: &str, frames: &[&str]) -> Site {
     let mut program = Program::new();
     program.site_at(kind, api, &[]);
     let locations: Vec<Arc<Location>> = frames.iter().map(|frame| Arc::new(native(frame))).collect();
-    let facts: Vec<Facts> =
-        locations.iter().map(|at| Facts { key: at.key(), identity: at.identity(), pool: Pool::of(at) }).collect();
+    let facts = KnownFacts::default().of(&locations);
     examine(0, program.snapshot.sites.remove(0), (0..frames.len() as u32).collect(), &locations, &facts)
 }
 

@@ -109,7 +109,8 @@ pub fn is_api_of(prefix: &str, function: &str) -> bool {
 }
 
 pub fn is_nvidia_function(function: &str) -> bool {
-    NVIDIA_LIBRARIES.iter().any(|library| is_api_of(library, function))
+    matches!(function.as_bytes(), [b'c', b'u', ..] | [b'n', b'c', ..])
+        && NVIDIA_LIBRARIES.iter().any(|library| is_api_of(library, function))
 }
 
 pub fn is_library_function(function: &str) -> bool {

@@ -109,7 +109,7 @@ impl Location {
     }
 }
 
-/// FNV-1a. Keys are compared across releases, which the standard hashers do not allow.
+/// FNV-1a, with a number taken in one step. Keys are compared across releases, which the standard hashers do not allow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Digest(pub u64);
 
@@ -121,7 +121,8 @@ impl Digest {
     }
 
     pub fn number(self, number: u64) -> Self {
-        self.bytes(&number.to_le_bytes())
+        let mixed = (self.0 ^ number).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        Self(mixed ^ (mixed >> 32))
     }
 
     fn bytes(self, bytes: &[u8]) -> Self {

@@ -6,11 +6,11 @@ pub mod installed;
 mod location;
 mod module;
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use culeak_record::{Frame, FrameId, Kind, Language, Module, Snapshot};
+use foldhash::HashMap;
 
 pub use location::{Digest, Location, Owner};
 use module::ModuleSymbols;
@@ -45,7 +45,9 @@ pub struct Symbolized {
 impl Symbolized {
     /// Indexes into `locations`.
     pub fn expand(&self, stack: &[FrameId]) -> Vec<u32> {
-        stack.iter().flat_map(|frame| self.ranges[frame.0 as usize].clone()).collect()
+        let mut expanded = Vec::with_capacity(stack.len());
+        stack.iter().for_each(|frame| expanded.extend(self.ranges[frame.0 as usize].clone()));
+        expanded
     }
 }
 
@@ -70,7 +72,7 @@ impl Symbolizer {
             let start = symbolized.locations.len() as u32;
             match frame {
                 Frame::Native { module: Some(module), offset } => {
-                    symbolized.locations.extend(self.modules[modules[module.0 as usize]].frames(*offset));
+                    symbolized.locations.extend_from_slice(self.modules[modules[module.0 as usize]].frames(*offset));
                 }
                 _ => symbolized.locations.push(self.source(frame)),
             }

@@ -1,10 +1,10 @@
 //! The names of one module's addresses.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use addr2line::Loader;
 use culeak_record::{Language, Module};
+use foldhash::HashMap;
 
 use super::demangle::demangle;
 use super::{Location, Owner, elf, installed};
@@ -17,6 +17,7 @@ pub struct ModuleSymbols {
     dwarf: Option<Loader>,
     /// Each address's frames, inlined ones first.
     known: HashMap<u64, Vec<Arc<Location>>>,
+    unnamed: HashMap<u64, Vec<Arc<Location>>>,
 }
 
 pub fn owner(module: &Module) -> Owner {
@@ -45,7 +46,14 @@ impl ModuleSymbols {
         let dwarf = files.dwarf.as_deref().and_then(|path| Loader::new_with_sup(path, elf::supplement(path)).ok());
         let built_at = module.stamp.map(|(_, modified)| modified);
         let blank = Location { module: Some(module.path.as_str().into()), owner, built_at, ..Location::UNKNOWN };
-        Self { blank, is_executable: module.is_executable, files, dwarf, known: HashMap::new() }
+        Self {
+            blank,
+            is_executable: module.is_executable,
+            files,
+            dwarf,
+            known: HashMap::default(),
+            unnamed: HashMap::default(),
+        }
     }
 
     pub fn learn(&mut self, mut offsets: Vec<u64>) {
@@ -64,9 +72,9 @@ impl ModuleSymbols {
     }
 
     /// Only the module and the offset, unless the offset was learnt.
-    pub fn frames(&self, offset: u64) -> Vec<Arc<Location>> {
+    pub fn frames(&mut self, offset: u64) -> &[Arc<Location>] {
         let unnamed = || vec![Arc::new(Location { offset: Some(offset), ..self.blank.clone() })];
-        self.known.get(&offset).cloned().unwrap_or_else(unnamed)
+        self.known.get(&offset).unwrap_or_else(|| self.unnamed.entry(offset).or_insert_with(unnamed))
     }
 
     fn locate(&self, offset: u64, symbol: Option<&str>) -> Vec<Arc<Location>> {

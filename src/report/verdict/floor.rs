@@ -45,6 +45,10 @@ fn before_last_tooth(floors: &[u64]) -> &[u64] {
 impl Climb {
     /// `None` unless the floor rose in four ticks or more, over a quarter of the run or more, without dying down.
     pub fn find(all_floors: &[u64]) -> Option<Self> {
+        // Most sites end here, and a large run has millions.
+        if all_floors.windows(2).filter(|pair| pair[1] > pair[0]).count() < FEWEST_STEPS {
+            return None;
+        }
         let floors = before_last_tooth(before_clean_up(all_floors));
         let lasting = lasting(floors);
         let steps: Vec<usize> = (1..lasting.len()).filter(|&tick| lasting[tick] > lasting[tick - 1]).collect();
