@@ -41,3 +41,10 @@ fn every_search_that_runs_again_and_again_is_found() {
 fn a_few_searches_are_normal() {
     assert_eq!(Program::new("searches.c").arg("forward").arg("3").run().complaints(), [""; 0]);
 }
+
+#[test]
+fn timing_the_backends_plans_is_a_search_and_taking_the_first_is_not() {
+    let run = Program::new("backend_search.c").arg("benchmark").run();
+    assert_eq!(run.finding("algorithm_search", "@convolve").number("searches"), 40);
+    assert_eq!(Program::new("backend_search.c").run().complaints(), [""; 0]);
+}

@@ -6,7 +6,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime};
 
-use crate::harness::{Program, Report, assert_contains, assert_lacks, file_and_line};
+use rustix::fs::{FallocateFlags, fallocate};
+
+use crate::harness::{MIB, Program, Report, Run, assert_contains, assert_lacks, file_and_line};
 
 fn leaky() -> Program {
     Program::new("missing_free.c")
@@ -69,6 +71,27 @@ fn the_default_folder_is_private_and_under_tmpdir() {
     let folder = format!("tmp/{}", run.sandbox.list("tmp")[0]);
     assert_eq!(fs::metadata(run.sandbox.path(&folder)).unwrap().mode() & 0o077, 0);
     assert_eq!(run.sandbox.list(&folder).iter().filter(|name| name.ends_with(".culeak")).count(), 1);
+}
+
+#[test]
+fn the_default_folder_is_trimmed_by_removing_its_oldest_records() {
+    let program = leaky().without_env("CULEAK_DIR");
+    let oldest = program.run();
+    let newer = program.run_after(&oldest);
+    let folder = format!("tmp/{}", oldest.sandbox.list("tmp")[0]);
+    let record_of = |run: &Run| {
+        let names = run.sandbox.list(&folder).into_iter();
+        names.map(|name| run.sandbox.path(&folder).join(name)).find(|path| {
+            path.file_stem().unwrap().to_string_lossy().split(['-', '.']).any(|part| part == run.pid.to_string())
+        })
+    };
+    for (run, hours_old) in [(&oldest, 2), (&newer, 1)] {
+        let record = File::options().write(true).open(record_of(run).unwrap()).unwrap();
+        fallocate(&record, FallocateFlags::empty(), 0, 140 * MIB).unwrap();
+        record.set_modified(SystemTime::now() - Duration::from_hours(hours_old)).unwrap();
+    }
+    let latest = program.run_after(&oldest);
+    assert_eq!([&oldest, &newer, &latest].map(|run| record_of(run).is_some()), [false, true, true]);
 }
 
 #[test]

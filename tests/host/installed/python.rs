@@ -148,6 +148,8 @@ fn the_report_leads_with_the_line_that_kept_tensors_and_folds_the_interpreter() 
         assert_contains(&run.stderr, "outputs.append(torch.torch_empty(2 * MiB))");
         assert_contains(&run.stderr, &file_and_line("python/kept_tensors.py", "@main"));
         assert_lacks(&run.stderr, "PyEval");
+        assert_lacks(&run.stderr, "DeviceCachingAllocator");
+        assert_contains(&python.env("CULEAK_FRAMES", "all").run().stderr, "DeviceCachingAllocator");
     }
 }
 

@@ -67,7 +67,7 @@ def run_cells():
     """Each cell's code is freed before the next is made, which so gets the same address."""
     for number in range(40):
         source = "\n" * number + f"def cell_{number}(): take({number + 1} * MiB)\ncell_{number}()"
-        exec(compile(source, f"<cell {number}>", "exec"), {"take": take, "MiB": MiB})
+        exec(compile(source, f"<cell {number}>", "exec"), {"take": take, "MiB": MiB})  # noqa: S102
         give_back(latest.value)
         gc.collect()
 

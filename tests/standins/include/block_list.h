@@ -6,7 +6,7 @@
 
 inline size_t round_up(size_t bytes, size_t step) { return (bytes + step - 1) / step * step; }
 
-class __attribute__((visibility("hidden"))) BlockList {
+class BlockList {
  public:
   // Pieces with the same `segment` can join.
   void add(uintptr_t address, size_t bytes, uintptr_t segment) {
