@@ -89,6 +89,13 @@ api! {
         context_of(&mut state, stream).map(drop)
     }
 
+    fn cuEventElapsedTime @ 2000 | cuEventElapsedTime_v2 @ 12080 (milliseconds: Out<f32>, start: Handle, end: Handle) {
+        let events = &mut state().events;
+        events.get(start)?;
+        events.get(end)?;
+        milliseconds.set(0.0)
+    }
+
     fn cuEventSynchronize @ 2000 | cuEventQuery @ 2000 (event: Handle) {
         state().events.get(event).map(drop)
     }

@@ -1,6 +1,6 @@
 //! Tracked bytes beside the driver's own figure: `hidden_cost` and `unexplained_growth`.
 
-use crate::harness::{CONTEXT_BYTES, GIB, MIB, Program, assert_within};
+use crate::harness::{CONTEXT_BYTES, GIB, KIB, MIB, Program, assert_within};
 
 #[test]
 fn the_books_balance() {
@@ -22,11 +22,15 @@ fn memory_that_no_call_explains_is_shown_and_is_no_finding_if_it_stays_level() {
 }
 
 #[test]
-fn the_drivers_figure_is_unknown_when_nvml_cannot_name_this_process() {
-    for nvml in ["off", "foreign"] {
+fn the_drivers_figure_is_unknown_unless_nvml_can_tell_this_process_apart() {
+    for (nvml, figure) in [("off", None), ("merged", None), ("foreign", Some(CONTEXT_BYTES + 64 * MIB + 4 * KIB))] {
         let program = Program::new("missing_free.c").env("SIMCUDA_OTHER_BYTES", (10 * GIB).to_string());
         let run = program.env("SIMCUDA_NVML", nvml).run();
-        assert_eq!((run.device(0).driver_bytes, run.device(0).unexplained_bytes), (None, None), "NVML {nvml}");
+        assert_eq!(
+            (run.device(0).driver_bytes, run.device(0).unexplained_bytes),
+            (figure, figure.map(|_| 0)),
+            "NVML {nvml}"
+        );
         assert_eq!(run.complaints(), ["leak"]);
     }
 }
@@ -54,7 +58,7 @@ fn device_or_host_memory_that_keeps_rising_is_unexplained_growth() {
 
 #[test]
 fn a_growing_neighbour_causes_no_finding() {
-    for nvml in ["on", "off", "foreign"] {
+    for nvml in ["on", "off", "foreign", "merged"] {
         let run = Program::new("unexplained.c").arg("neighbour").env("SIMCUDA_NVML", nvml).run();
         assert_eq!(run.complaints(), [""; 0], "NVML {nvml}");
     }
@@ -62,7 +66,7 @@ fn a_growing_neighbour_causes_no_finding() {
 
 #[test]
 fn a_neighbour_that_allocates_during_our_calls_is_no_hidden_cost() {
-    for nvml in ["on", "off", "foreign"] {
+    for nvml in ["on", "off", "foreign", "merged"] {
         let program = Program::new("hidden_costs.c").env("SIMCUDA_OTHER_GROWTH", GIB.to_string());
         assert_eq!(program.env("SIMCUDA_NVML", nvml).run().complaints(), [""; 0], "NVML {nvml}");
     }

@@ -21,10 +21,10 @@ fn a_failure_names_its_line_and_the_holders_of_that_moment() {
 
 #[test]
 fn other_processes_bytes_are_null_rather_than_a_guess() {
-    for nvml in ["off", "foreign"] {
+    for (nvml, bytes) in [("off", None), ("merged", None), ("foreign", Some(5 * GIB))] {
         let run = crowded().env("SIMCUDA_NVML", nvml).run();
         let others = run.only_finding("out_of_memory").data.get("other_process_bytes").unwrap();
-        assert!(others.is_null(), "NVML {nvml}: {others}");
+        assert_eq!(*others, serde_json::json!(bytes), "NVML {nvml}");
     }
 }
 

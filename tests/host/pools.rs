@@ -96,23 +96,24 @@ fn with_kaldis_cache_off_each_block_is_counted_once() {
     run.finding("leak", "@vector");
 }
 
-/// Where each pool is installed, and a word of the setting that turns it off.
-const CLOSED_POOLS: [(&str, &str); 4] = [
-    ("site-packages/cupy/cuda/memory.cpython-312-x86_64-linux-gnu.so", "set_allocator"),
-    ("site-packages/jax_plugins/xla_cuda13/xla_cuda_plugin.so", "XLA_PYTHON_CLIENT_"),
-    ("site-packages/tensorflow/libtensorflow_framework.so.2", "TF_"),
-    ("site-packages/librmm/lib64/librmm.so", "pool_allocator"),
+/// Where each pool is installed, the symbol that takes its segments, and a word of the setting that turns it off.
+const CLOSED_POOLS: [(&str, &str, &str); 4] = [
+    ("site-packages/cupy/cuda/memory.cpython-312-x86_64-linux-gnu.so", "grow", "set_allocator"),
+    ("site-packages/jax_plugins/xla_cuda13/xla_cuda_plugin.so", "grow", "XLA_PYTHON_CLIENT_"),
+    ("site-packages/tensorflow/libtensorflow_framework.so.2", "_ZN3tsl12BFCAllocator6ExtendEmm", "TF_"),
+    ("site-packages/librmm/lib64/librmm.so", "_ZN3rmm2mr20pool_memory_resource11expand_poolEm", "pool_allocator"),
 ];
 
-fn closed_pool(mode: &str, path: &str) -> Program {
-    let pool = compile_as("/tests/standins/closed_pool.c", path, &[&["-shared"], STAND_IN].concat());
+fn closed_pool(mode: &str, path: &str, symbol: &str) -> Program {
+    let name = format!("-DGROW=\"{symbol}\"");
+    let pool = compile_as("/tests/standins/closed_pool.c", path, &[&["-shared", &name], STAND_IN].concat());
     Program::new("closed_pool_user.c").arg(mode).arg(pool)
 }
 
 #[test]
 fn a_closed_pool_is_a_note_with_the_setting_that_turns_it_off() {
-    for (path, setting) in CLOSED_POOLS {
-        let run = closed_pool("once", path).run();
+    for (path, symbol, setting) in CLOSED_POOLS {
+        let run = closed_pool("once", path, symbol).run();
         let note = run.finding("opaque_pool", "@take");
         assert_eq!((note.severity.as_str(), note.number("bytes")), ("note", 60 * GIB), "{path}");
         assert_contains(&note.advice, setting);
@@ -122,7 +123,8 @@ fn a_closed_pool_is_a_note_with_the_setting_that_turns_it_off() {
 
 #[test]
 fn a_closed_pool_that_keeps_taking_segments_is_growth() {
-    let run = closed_pool("leak", CLOSED_POOLS[0].0).run();
+    let (path, symbol, _) = CLOSED_POOLS[0];
+    let run = closed_pool("leak", path, symbol).run();
     run.finding("growth", "@take");
     assert_eq!(run.errors(), ["growth"]);
 }

@@ -13,6 +13,7 @@ static void *finalized(int type) {
 
 static void time_plans(void *handle, void **plans, void *pack) {
   CUevent start, stop;
+  float milliseconds;
   MUST(cuEventCreate(&start, 0));
   MUST(cuEventCreate(&stop, 0));
   for (int i = 0; i < CANDIDATES; i++) {
@@ -21,6 +22,7 @@ static void time_plans(void *handle, void **plans, void *pack) {
     MUST(cudnnBackendExecute(handle, plans[i], pack));
     MUST(cuEventRecord(stop, NULL));
     MUST(cuEventSynchronize(stop));
+    MUST(cuEventElapsedTime_v2(&milliseconds, start, stop));
   }
   MUST(cuEventDestroy_v2(start));
   MUST(cuEventDestroy_v2(stop));

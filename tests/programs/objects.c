@@ -11,6 +11,7 @@ int main(int argc, char **argv) {
   CUtexObject texture, surface;
   void *object;
   open_device(0);
+  LAUNCH(load_kernel("small"), NULL);
   for (int round = 0; round < 50; round++) {
     MUST(cuStreamCreate(&object, 0));  // @stream
     THEN(cuStreamDestroy_v2(object));

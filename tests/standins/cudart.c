@@ -12,7 +12,7 @@ enum { INSUFFICIENT_DRIVER = 35, INVALID_DEVICE = 101, MAX_DEVICES = 8 };
 
 // The name to ask for, and the ending of the export.
 #define FUNCTIONS(X)                                                                                              \
-  X(cuInit, ) X(cuDeviceGetCount, ) X(cuDevicePrimaryCtxRetain, ) X(cuCtxSetCurrent, ) X(cuCtxGetCurrent, )       \
+  X(cuInit, ) X(cuDeviceGetCount, ) X(cuDevicePrimaryCtxRetain, ) X(cuCtxSetCurrent, )                           \
   X(cuCtxSynchronize, ) X(cuMemGetInfo, _v2) X(cuMemAlloc, _v2) X(cuMemFree, _v2) X(cuMemAllocPitch, _v2)         \
   X(cuMemAllocManaged, ) X(cuMemHostAlloc, ) X(cuMemFreeHost, ) X(cuMemAllocAsync, ) X(cuMemFreeAsync, )          \
   X(cuMemsetD8, _v2) X(cuMemcpyHtoD, _v2) X(cuStreamCreate, ) X(cuStreamDestroy, _v2)
@@ -27,6 +27,7 @@ static void *library, *get_proc_address;
 static int version = 13000, start_status = INSUFFICIENT_DRIVER;
 static CUcontext primary[MAX_DEVICES];
 static pthread_mutex_t primary_lock = PTHREAD_MUTEX_INITIALIZER;
+static __thread CUcontext current;
 static __thread int device, last_error;
 
 static void *find(const char *name, const char *exported, int as_of, uint64_t flags) {
@@ -68,7 +69,8 @@ static int enter(void) {
   pthread_mutex_lock(&primary_lock);
   if (!primary[device]) status = driver.cuDevicePrimaryCtxRetain(&primary[device], device);
   pthread_mutex_unlock(&primary_lock);
-  return status ? status : driver.cuCtxSetCurrent(primary[device]);
+  if (status || current == primary[device]) return status;
+  return driver.cuCtxSetCurrent(current = primary[device]);
 }
 
 static int note(int status) { return status ? last_error = status : 0; }

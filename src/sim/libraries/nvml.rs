@@ -1,7 +1,7 @@
 //! NVML, which reads the simulated driver's books.
 //!
-//! `SIMCUDA_NVML=off` makes it fail to start. `SIMCUDA_NVML=foreign` makes it list pids of another namespace, as it
-//! does in some containers.
+//! `SIMCUDA_NVML=off` makes it fail to start. `foreign` makes it list pids of another namespace, as it does in some
+//! containers, and `merged` makes it list every process under the same one.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::LazyLock;
@@ -79,7 +79,11 @@ library! {
         (device: usize, count: Option<&mut u32>, processes: *mut Process)
     {
         let (count, [.., own, others]) = (count.ok_or(INVALID_ARGUMENT)?, books(device)?);
-        let own_pid = if *MODE == "foreign" { FOREIGN_PID } else { std::process::id() };
+        let own_pid = match MODE.as_str() {
+            "foreign" => FOREIGN_PID,
+            "merged" => OTHER_PID,
+            _ => std::process::id(),
+        };
         let users = [(OTHER_PID, others), (own_pid, own)].into_iter().filter(|&(_, bytes)| bytes > 0);
         let room = std::mem::replace(count, users.clone().count() as u32);
         if room < *count || (processes.is_null() && *count > 0) {

@@ -158,7 +158,8 @@ fn the_report_leads_with_the_line_that_kept_tensors_and_folds_the_interpreter() 
 fn an_unknown_python_gives_native_frames_and_one_note() {
     for python in tools("TEST_UNKNOWN_PYTHON") {
         let run = python.arg("-B").arg(source("python/endings.py")).arg("return").run();
-        let site = run.sites.iter().find(|site| site.total_bytes == 3 * MIB).unwrap();
+        let site = run.sites.iter().find(|site| site.kind == "device").unwrap();
+        assert_eq!(site.live(), (1, 3 * MIB));
         assert_eq!(site.functions("python"), [""; 0]);
         assert!(site.functions("native").iter().any(|name| name.contains("PyEval")), "{site:#?}");
         assert_eq!(run.stderr.lines().filter(|line| line.contains("Python 3.")).count(), 1);

@@ -94,6 +94,7 @@ int cuStreamCreate(CUstream *, unsigned flags), cuStreamCreateWithPriority(CUstr
 int cuStreamDestroy(CUstream), cuStreamDestroy_v2(CUstream), cuStreamSynchronize(CUstream);
 int cuEventCreate(CUevent *, unsigned flags), cuEventDestroy(CUevent), cuEventDestroy_v2(CUevent);
 int cuEventRecord(CUevent, CUstream), cuEventSynchronize(CUevent);
+int cuEventElapsedTime_v2(float *milliseconds, CUevent start, CUevent end);
 
 int cuModuleLoadData(CUmodule *, const void *ptx), cuModuleLoadFatBinary(CUmodule *, const void *ptx);
 int cuModuleLoadDataEx(CUmodule *, const void *ptx, unsigned count, int *options, void **values);
