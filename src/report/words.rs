@@ -70,7 +70,11 @@ pub fn counted(count: u64, noun: &str) -> String {
 }
 
 pub fn times(count: u64) -> String {
-    if count == 1 { "once".to_owned() } else { counted(count, "time") }
+    match count {
+        1 => "once".to_owned(),
+        2 => "twice".to_owned(),
+        _ => counted(count, "time"),
+    }
 }
 
 /// Such as ` on GPU 0` or ` on GPUs 0, 1`; empty if no device is known.

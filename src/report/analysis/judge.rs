@@ -10,7 +10,11 @@ pub fn give_verdicts(analysis: &mut Analysis) {
     let Analysis { snapshot, sites, tallies, rises, is_native, .. } = analysis;
     let tally = |site: &Site| &tallies[site.id as usize];
     let own = sites.iter().filter(|site| !site.kind.is_call() && site.role != Role::Library);
-    let run = Run::new(&snapshot.clock, snapshot.seconds, *is_native, own.map(tally));
+    // What follows a fatal failure is the printing of an error, and not work.
+    let fatal = snapshot.failures.iter().filter(|failure| !failure.recovered).map(|failure| failure.last_seconds);
+    let end_seconds =
+        fatal.reduce(f64::max).map_or(snapshot.seconds, |seconds| seconds.max(snapshot.clock.last_seconds));
+    let run = Run::new(&snapshot.clock, end_seconds, *is_native, own.map(tally));
     let judged: Vec<(&Site, Subject)> = sites.iter().filter_map(|site| Some((site, subject(site)?))).collect();
     for &(site, subject) in &judged {
         rises[site.id as usize] = verdict::rise(tally(site), subject, &run);

@@ -47,6 +47,8 @@ impl Pool {
             () if function(&["kaldi::CuMemoryAllocator"]) => Self::Kaldi,
             () if module(&["/cupy/cuda/memory.", "/cupy/cuda/pinned_memory."]) => Self::CuPy,
             () if function(&["rmm::"]) && function(&["pool_memory_resource", "arena"]) => Self::Rmm,
+            // Only a name can tell RMM's plain resources from its pools.
+            () if module(&["/librmm.", "/rmm/pylibrmm/", "/rmm/_lib/"]) && !function(&["rmm::"]) => Self::Rmm,
             () if module(&["/libtensorflow", "/_pywrap_tensorflow"]) => Self::TensorFlow,
             () if module(&["xla_cuda", "/xla_extension.", "/libjax_common.", "pjrt_"]) => Self::Xla,
             () if function(&["BFCAllocator"]) => Self::Xla,

@@ -77,6 +77,14 @@ fn roles_follow_from_the_callers() {
         ),
         (Kind::Device, "cuMemAlloc", &["on_log@/p/app@/p/a.cu", "@/x/libcudnn.so.9", main], Role::Program, None),
         (Kind::Module, "cuLibraryLoadData", &["@/x/libcudart.so.12", main], Role::Library, None),
+        (Kind::Device, "cuMemAlloc", &["@/x/librmm.so", main], Role::Segment, Some(Pool::Rmm)),
+        (
+            Kind::Device,
+            "cuMemAlloc",
+            &["rmm::mr::cuda_memory_resource::do_allocate@/x/librmm.so", main],
+            Role::Program,
+            None,
+        ),
         (Kind::Module, "cuModuleLoadData", &[main], Role::Program, None),
         (Kind::Stream, "cuStreamCreate", &["@/x/libc10_cuda.so", main], Role::Library, None),
     ] {

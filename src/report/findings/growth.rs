@@ -66,12 +66,12 @@ fn fate(site: &Site, tally: &Tally, rise: Rise) -> String {
     }
     let kept = if tally.live.count > 0 { tally.live } else { tally.peak };
     let freed = match (tally.live.count > 0, tally.total.count > kept.count) {
-        (true, false) => "none freed".to_owned(),
-        (true, true) => format!("not freed, of {} made", number(tally.total.count)),
-        (false, false) => "none freed until the end".to_owned(),
-        (false, true) => format!("kept until the end, of {} made", number(tally.total.count)),
+        (true, false) => ", none freed".to_owned(),
+        (true, true) => format!(" not freed, of {} made", number(tally.total.count)),
+        (false, false) => ", none freed until the end".to_owned(),
+        (false, true) => format!(" kept until the end, of {} made", number(tally.total.count)),
     };
-    format!("{}, {freed}", objects(kept, site.noun()))
+    format!("{}{freed}", objects(kept, site.noun()))
 }
 
 fn advice(scope: &Scope<'_>, site: &Site, tally: &Tally, rise: Rise) -> Vec<String> {

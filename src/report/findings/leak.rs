@@ -29,7 +29,10 @@ fn finding(scope: &Scope<'_>, sites: &[&Site]) -> Finding {
         size => format!("{} with {}", counted(tally.live.count, first.noun()), bytes(size)),
     };
     let others = tally.total.count.saturating_sub(tally.live.count);
-    let others_freed = if others == 0 { String::new() } else { format!(", and {} {freed}", number(others)) };
+    let made = match others {
+        0 => format!("made by {}", maker(first)),
+        _ => format!("{} made by {}, and {} of them {freed}", number(tally.total.count), maker(first), number(others)),
+    };
     let reclaimed = format!("the end of the context took {them} back, which does not count as the program's doing");
     let release = release_call(first).map_or_else(|| format!("release {them}"), |call| format!("call {call}"));
     let advice = match others {
@@ -38,7 +41,7 @@ fn finding(scope: &Scope<'_>, sites: &[&Site]) -> Finding {
     };
     scope
         .finding(sites, format!("{what}{devices} {verb} never {freed}"))
-        .details([format!("{} made by {}{others_freed}", number(tally.total.count), maker(first))])
+        .details([made])
         .details((tally.reclaimed.count > 0).then_some(reclaimed))
         .details(holder(sites))
         .advice([advice])

@@ -7,7 +7,7 @@ use culeak_record::{Amount, Failure, Kind, Role, State};
 use super::{Finding, Scope, Severity};
 use crate::analysis::group_by;
 use crate::words::{bytes, counted, on_devices, sum, times};
-use crate::{Site, Verdict};
+use crate::{Owner, Site, Verdict};
 
 const HOLDERS_NAMED: usize = 5;
 
@@ -49,7 +49,7 @@ fn finding(scope: &Scope<'_>, group: &Group<'_>) -> Finding {
     };
     let repeats = if failures > 1 { format!(" {}", times(failures)) } else { String::new() };
     let outcome = if recovered { "; as large a one succeeded later" } else { "" };
-    let holders = holders(scope, latest);
+    let holders = holders(scope, site, latest);
     let mut finding = scope
         .finding(&sites, format!("{request}{devices} failed{repeats} for lack of {memory}{outcome}"))
         .details(device_state(latest))
@@ -63,7 +63,7 @@ fn finding(scope: &Scope<'_>, group: &Group<'_>) -> Finding {
             format!(
                 "{} was in use from {} ({things}{growing}{holder})",
                 bytes(amount.bytes),
-                scope.place_name(sites[0])
+                name(scope, sites[0], site)
             )
         }))
         .advice([advice(scope, site, latest, &holders)])
@@ -82,19 +82,31 @@ fn finding(scope: &Scope<'_>, group: &Group<'_>) -> Finding {
     finding
 }
 
+/// A holder's place. If that is the failed call's too, it may be a helper that all allocations pass through.
+fn name(scope: &Scope<'_>, holder: &Site, failed: &Site) -> String {
+    let outer = holder.stack.iter().skip(holder.place.map_or(0, |position| position + 1));
+    let caller =
+        outer.map(|&at| &scope.locations[at as usize]).find(|frame| frame.owner == Owner::User && frame.line.is_some());
+    match caller.filter(|_| holder.place_identity == failed.place_identity) {
+        Some(caller) => format!("{} through {}", scope.place_name(holder), caller.brief()),
+        None => scope.place_name(holder),
+    }
+}
+
 /// The places that held most, the largest first.
-fn holders<'a>(scope: &'a Scope<'_>, failure: &Failure) -> Vec<(Vec<&'a Site>, Amount)> {
+fn holders<'a>(scope: &'a Scope<'_>, failed: &Site, failure: &Failure) -> Vec<(Vec<&'a Site>, Amount)> {
     let shown = failure.holders.iter().filter_map(|&(site, amount)| Some((scope.shown(site)?, amount)));
     let shown = shown.filter(|(site, amount)| amount.bytes > 0 && !site.is_visible_segment());
-    let mut places: Vec<(Vec<&Site>, Amount)> = group_by(shown, |(site, _)| (site.place_identity, site.kind))
-        .into_iter()
-        .map(|place| {
-            (
-                place.iter().map(|part| part.0).collect(),
-                place.iter().map(|part| part.1).fold(Amount::default(), Amount::add),
-            )
-        })
-        .collect();
+    let mut places: Vec<(Vec<&Site>, Amount)> =
+        group_by(shown, |(site, _)| (site.place_identity, site.kind, name(scope, site, failed)))
+            .into_iter()
+            .map(|place| {
+                (
+                    place.iter().map(|part| part.0).collect(),
+                    place.iter().map(|part| part.1).fold(Amount::default(), Amount::add),
+                )
+            })
+            .collect();
     places.sort_by_key(|(_, amount)| std::cmp::Reverse(amount.bytes));
     places.truncate(HOLDERS_NAMED);
     places
@@ -132,10 +144,10 @@ fn advice(scope: &Scope<'_>, site: &Site, failure: &Failure, holders: &[(Vec<&Si
         }
         _ if site.kind == Kind::Context => format!("a context needs some hundred MiB: {choose}"),
         (Some(growing), _) => {
-            format!("stop the growth at {}; the line that failed only came last", scope.place_name(growing))
+            format!("stop the growth at {}, which filled the memory", name(scope, growing, site))
         }
         (None, Some((sites, _))) if held > requested / 2 => {
-            format!("free or shrink what {} makes before this call, or ask for less", scope.place_name(sites[0]))
+            format!("free or shrink what {} makes before this call, or ask for less", name(scope, sites[0], site))
         }
         _ => "ask for less at a time, as with a smaller batch".to_owned(),
     }

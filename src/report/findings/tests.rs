@@ -198,3 +198,12 @@ fn a_closed_pool_is_opaque_and_no_leak() {
     assert_eq!(program.rules(), [Rule::OpaquePool]);
     assert!(program.report().findings[0].advice[0].contains("XLA_PYTHON_CLIENT_ALLOCATOR"));
 }
+
+#[test]
+fn holders_behind_the_failed_calls_own_helper_are_told_apart_by_their_callers() {
+    let mut program = Program::new();
+    let [holder, victim] = ["load /p/a.py:5", "step /p/a.py:9"]
+        .map(|caller| program.site_at(Kind::Device, "cu", &["new /p/a.py:1", caller]));
+    program.fail(victim, MIB).holders = vec![(holder, Amount::one(800 * MIB))];
+    assert!(program.report().findings[0].details[0].contains("a.py:1 through a.py:5"));
+}

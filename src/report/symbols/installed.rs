@@ -89,6 +89,12 @@ pub fn is_language_runtime(module: &str) -> bool {
     starts_with_any(base_name(module), RUNTIME_LIBRARIES)
 }
 
+/// An executable that only starts an interpreter's shared library.
+pub fn is_launcher(executable: &str) -> bool {
+    let name = base_name(executable);
+    matches!(name, "julia" | "julia-debug" | "python") || name.starts_with("python3")
+}
+
 /// The CUDA driver or the shared CUDA runtime.
 pub fn is_cuda(module: &str) -> bool {
     starts_with_any(base_name(module), &["libcuda.", "libcudart.", "libcudart-", "libcudart_"])

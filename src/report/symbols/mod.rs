@@ -57,9 +57,15 @@ impl Symbolizer {
     }
 
     pub fn symbolize(&mut self, snapshot: &Snapshot) -> Symbolized {
-        let modules: Vec<usize> = snapshot.modules.iter().map(|module| self.module_index(module)).collect();
+        let has_interpreter = snapshot.modules.iter().any(|module| module.is_interpreter);
+        let with_launcher = |module: &Module| {
+            let is_launcher = has_interpreter && module.is_executable && installed::is_launcher(&module.path);
+            Module { is_interpreter: module.is_interpreter || is_launcher, ..module.clone() }
+        };
+        let modules: Vec<usize> =
+            snapshot.modules.iter().map(|module| self.module_index(with_launcher(module))).collect();
         let mut offsets = vec![Vec::new(); modules.len()];
-        for (frame, is_wanted) in snapshot.frames.iter().zip(self.wanted(snapshot)) {
+        for (frame, is_wanted) in snapshot.frames.iter().zip(self.wanted(snapshot, &modules)) {
             if is_wanted && let Frame::Native { module: Some(module), offset } = frame {
                 offsets[module.0 as usize].push(*offset);
             }
@@ -81,8 +87,8 @@ impl Symbolizer {
         symbolized
     }
 
-    fn module_index(&mut self, module: &Module) -> usize {
-        *self.module_indexes.entry(module.clone()).or_insert_with(|| {
+    fn module_index(&mut self, module: Module) -> usize {
+        *self.module_indexes.entry(module).or_insert_with_key(|module| {
             self.modules.push(ModuleSymbols::open(module, self.detail == Detail::Full));
             self.modules.len() - 1
         })
@@ -103,11 +109,11 @@ impl Symbolizer {
     }
 
     /// For each of the record's frames, whether to look it up.
-    fn wanted(&mut self, snapshot: &Snapshot) -> Vec<bool> {
+    fn wanted(&mut self, snapshot: &Snapshot, modules: &[usize]) -> Vec<bool> {
         if self.detail == Detail::Full {
             return vec![true; snapshot.frames.len()];
         }
-        let owners: Vec<Owner> = snapshot.modules.iter().map(module::owner).collect();
+        let owners: Vec<Owner> = modules.iter().map(|&module| self.modules[module].owner()).collect();
         let mut wanted: Vec<bool> = (snapshot.frames.iter())
             .map(|frame| match frame {
                 Frame::Native { module, .. } => module.is_some_and(|module| owners[module.0 as usize] == Owner::User),

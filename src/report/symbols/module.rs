@@ -1,5 +1,6 @@
 //! The names of one module's addresses.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use addr2line::Loader;
@@ -20,7 +21,7 @@ pub struct ModuleSymbols {
     unnamed: HashMap<u64, Vec<Arc<Location>>>,
 }
 
-pub fn owner(module: &Module) -> Owner {
+fn owner(module: &Module) -> Owner {
     if module.is_interpreter {
         Owner::Interpreter
     } else if installed::is_installed_module(&module.path)
@@ -54,6 +55,10 @@ impl ModuleSymbols {
             known: HashMap::default(),
             unnamed: HashMap::default(),
         }
+    }
+
+    pub fn owner(&self) -> Owner {
+        self.blank.owner
     }
 
     pub fn learn(&mut self, mut offsets: Vec<u64>) {
@@ -113,8 +118,8 @@ impl ModuleSymbols {
         };
         match self.blank.owner {
             Owner::User if is_library => Owner::Library,
-            // An installed program that still has its lines is most likely the user's own build.
-            Owner::Library if self.is_executable && location.line.is_some() && !is_library => Owner::User,
+            // An installed program whose source is on this machine is the user's own build.
+            Owner::Library if self.is_executable && !is_library && Path::new(location.file()).is_file() => Owner::User,
             owner => owner,
         }
     }

@@ -69,3 +69,14 @@ fn a_rebuilt_file_gives_no_name_and_no_line() {
         assert_eq!(look_up(&address), [(String::new(), None)], "{flags}");
     }
 }
+
+#[test]
+fn an_interpreters_launcher_is_not_the_users_code() {
+    let launcher = Module { path: "/home/a/julia-1.12/bin/julia".into(), is_executable: true, ..Module::default() };
+    let runtime = Module { is_interpreter: true, ..Module::default() };
+    for (modules, owner) in [(vec![launcher.clone(), runtime], Owner::Interpreter), (vec![launcher], Owner::User)] {
+        let frames = vec![Frame::Native { module: Some(ModuleId(0)), offset: 1 }];
+        let snapshot = Snapshot { modules, frames, ..Snapshot::default() };
+        assert_eq!(Symbolizer::default().symbolize(&snapshot).locations[0].owner, owner);
+    }
+}

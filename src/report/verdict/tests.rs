@@ -235,3 +235,12 @@ fn seven_allocations_are_too_few() {
     let verdicts: Vec<Verdict> = program.report().sites.iter().map(|site| site.verdict).collect();
     assert_eq!(verdicts, [Verdict::Steady, Verdict::Freed]);
 }
+
+#[test]
+fn a_slow_end_does_not_excuse_a_rise_that_ran_out_of_memory() {
+    let (mut program, kept, _) = program();
+    (0..50).for_each(|_| program.make(kept, MIB));
+    program.fail(kept, MIB);
+    program.tail_seconds = 60.0;
+    assert_eq!(growing(&program), [kept]);
+}

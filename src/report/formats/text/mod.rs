@@ -27,8 +27,9 @@ pub fn write(report: &Report, presentation: &Presentation, out: &mut dyn Write) 
     }
     write_findings(report, &findings, presentation, out)?;
     write_processes(report, in_full, presentation, out)?;
-    for merged in asides.iter().take(presentation.top) {
-        writeln!(out, "{}", aside(&merged.finding))?;
+    let asides: BTreeSet<String> = asides.iter().map(|merged| aside(&merged.finding)).collect();
+    for line in asides.iter().take(presentation.top) {
+        writeln!(out, "{line}")?;
     }
     let notes = report.processes.iter().flat_map(|process| &process.notes).filter_map(notes::describe);
     for note in notes.collect::<BTreeSet<String>>() {
