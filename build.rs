@@ -16,12 +16,14 @@ fn main() -> Result {
     }
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
     let libraries = build_libraries(&out_dir)?;
+    let archive = libraries.join("libculeak_sim_libraries.a");
     let files = [
         ("BUILT_SHIM", libraries.join("libshim.so")),
         ("BUILT_DRIVER", libraries.join("libculeak_sim.so")),
+        ("BUILT_NVML", link_nvml(&out_dir, &archive)?),
         ("BUILT_DEMO", build_demo(&out_dir)?),
         ("BUILT_DEMO_SOURCE", fs::canonicalize(DEMO_FOLDER)?.join("denoise.c")),
-        ("BUILT_LIBRARIES", libraries.join("libculeak_sim_libraries.a")),
+        ("BUILT_LIBRARIES", archive),
     ];
     let mut digest = DefaultHasher::new();
     for (name, path) in &files {
@@ -46,20 +48,40 @@ fn build_libraries(out_dir: &Path) -> Result<PathBuf> {
     Ok(target_dir.join(target).join("release"))
 }
 
+/// The demo needs the simulated NVML to show what its context costs. The tests link the other libraries themselves.
+fn link_nvml(out_dir: &Path, archive: &Path) -> Result<PathBuf> {
+    fs::write(out_dir.join("exports"), "{ global: nvml*; local: *; };")?;
+    run(c_compiler()?
+        .current_dir(out_dir)
+        .args([
+            "-shared",
+            "-s",
+            "-o",
+            "nvml.so",
+            "-Wl,-soname,libnvidia-ml.so.1,--version-script=exports,--gc-sections",
+        ])
+        .arg("-Wl,--whole-archive")
+        .arg(archive)
+        .args(["-Wl,--no-whole-archive", "-pthread", "-ldl"]))?;
+    Ok(out_dir.join("nvml.so"))
+}
+
 /// The debug information names a placeholder as the source's folder. `culeak demo` writes the true one over it.
 fn build_demo(out_dir: &Path) -> Result<PathBuf> {
     let placeholder = format!("/{}", "@".repeat(1023));
     println!("cargo::rustc-env=BUILT_DEMO_PLACEHOLDER={placeholder}");
     let (folder, program) = (fs::canonicalize(DEMO_FOLDER)?, out_dir.join("denoise"));
-    let compiler = cc::Build::new().opt_level(0).debug(true).try_get_compiler()?;
-    run(compiler
-        .to_command()
+    run(c_compiler()?
         .current_dir(&folder)
         .env("PWD", &folder)
         .arg(format!("-fdebug-prefix-map={}={placeholder}", folder.display()))
         .args(["denoise.c", "-ldl", "-o"])
         .arg(&program))?;
     Ok(program)
+}
+
+fn c_compiler() -> Result<Command> {
+    Ok(cc::Build::new().opt_level(0).debug(true).try_get_compiler()?.to_command())
 }
 
 fn run(command: &mut Command) -> Result {

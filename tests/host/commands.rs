@@ -93,7 +93,9 @@ fn demo_falls_back_on_the_simulated_driver_and_quotes_its_own_copy_of_the_source
     let mut command = sandbox.culeak_command();
     command.arg("demo").env("CUDA_VISIBLE_DEVICES", "").env("CULEAK_JSON", "demo.json");
     let text = sandbox.output(&mut command).success().stderr;
-    for part in ["simulated driver", "error[growth]", "CHECK(cuMemAlloc(&scratch, SCRATCH_BYTES));", "1 error"] {
+    for part in
+        ["simulated driver", "error[growth]", "CUDA context", "CHECK(cuMemAlloc(&scratch, SCRATCH_BYTES));", "1 error"]
+    {
         assert_contains(&text, part);
     }
     let process = Report::parse(&sandbox.read("demo.json")).only();

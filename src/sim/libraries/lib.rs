@@ -1,6 +1,6 @@
 //! Simulated CUDA libraries, as one archive.
 //!
-//! The tests link it once per library, with that library's soname and a version script that exports only its
+//! It is linked once per library, with that library's soname and a version script that exports only its
 //! functions. Each copy so has state of its own, and reaches the driver by itself, as the real libraries do.
 
 mod cudnn;

@@ -31,7 +31,6 @@ pub const SIMULATED: &[Simulated] = &[
     versioned("libcusparse.so.12", "cusparse*"),
     versioned("libcurand.so.10", "curand*"),
     Simulated { versioned: false, ..versioned("libnccl.so.2", "nccl*") },
-    Simulated { versioned: false, ..versioned("libnvidia-ml.so.1", "nvml*") },
 ];
 
 /// Flags for code that should look like somebody else's release: optimized, and without debug information.
@@ -52,6 +51,7 @@ pub fn toolkit() -> &'static Path {
 
 fn build(folder: &Path) {
     fs::copy(env!("BUILT_DRIVER"), folder.join("libcuda.so.1")).unwrap();
+    fs::copy(env!("BUILT_NVML"), folder.join("libnvidia-ml.so.1")).unwrap();
     link(folder, "libcuda.so", "libcuda.so.1");
     for library in SIMULATED {
         link_simulated(folder, library);
