@@ -76,3 +76,13 @@ fn a_free_at_exit_counts_even_after_the_driver_has_shut_down() {
     }
     assert_eq!(run.complaints(), [""; 0]);
 }
+
+#[test]
+fn a_late_cuda_free_counts_though_it_never_reaches_the_driver() {
+    for runtime in ["-lcudart", "-lcudart_static"] {
+        let run = Program::with_flags("late_runtime_free.cpp", &[runtime]).run();
+        assert_eq!(run.site("device", "@first").live(), (0, 0), "{runtime}");
+        assert_eq!(run.site("pinned", "@second").live(), (0, 0), "{runtime}");
+        assert_eq!(run.site("device", "@forgotten").live(), (1, MIB), "{runtime}");
+    }
+}

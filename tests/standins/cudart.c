@@ -12,7 +12,7 @@ enum { INSUFFICIENT_DRIVER = 35, INVALID_DEVICE = 101, MAX_DEVICES = 8 };
 
 // The name to ask for, and the ending of the export.
 #define FUNCTIONS(X)                                                                                              \
-  X(cuInit, ) X(cuDeviceGetCount, ) X(cuDevicePrimaryCtxRetain, ) X(cuCtxSetCurrent, )                           \
+  X(cuInit, ) X(cuDeviceGetCount, ) X(cuDevicePrimaryCtxRetain, ) X(cuCtxSetCurrent, ) X(cuCtxGetCurrent, )      \
   X(cuCtxSynchronize, ) X(cuMemGetInfo, _v2) X(cuMemAlloc, _v2) X(cuMemFree, _v2) X(cuMemAllocPitch, _v2)         \
   X(cuMemAllocManaged, ) X(cuMemHostAlloc, ) X(cuMemFreeHost, ) X(cuMemAllocAsync, ) X(cuMemFreeAsync, )          \
   X(cuMemsetD8, _v2) X(cuMemcpyHtoD, _v2) X(cuStreamCreate, ) X(cuStreamDestroy, _v2)
@@ -64,7 +64,8 @@ static int start(void) {
 
 // Makes the thread's device ready. The first call that needs a context makes it.
 static int enter(void) {
-  int status = start();
+  CUcontext asked;
+  int status = start() ?: driver.cuCtxGetCurrent(&asked);  // Once the driver has shut down, every call ends here.
   if (status) return status;
   pthread_mutex_lock(&primary_lock);
   if (!primary[device]) status = driver.cuDevicePrimaryCtxRetain(&primary[device], device);

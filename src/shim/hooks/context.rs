@@ -2,7 +2,7 @@
 
 use culeak_record::Kind;
 
-use super::calls::{OUT_OF_MEMORY, SUCCESS};
+use super::calls::{DEINITIALIZED, OUT_OF_MEMORY, SUCCESS};
 use super::declare::{Call, Ptr, hooks};
 use super::{Any, Handle, Status};
 use crate::guest::Scope;
@@ -14,6 +14,14 @@ hooks! {
         let status = (call.forward)();
         if status == SUCCESS {
             crate::exit::register_after_driver();
+        }
+        status
+    };
+
+    fn cuCtxGetCurrent(context: Any) -> Status = |call| {
+        let status = (call.forward)();
+        if status == DEINITIALIZED {
+            note_late_call();
         }
         status
     };
@@ -52,6 +60,12 @@ impl End {
     fn is_release(self) -> bool {
         matches!(self, Self::Release(_) | Self::ReleaseByRuntime(_))
     }
+}
+
+/// Every function of the runtime asks for the context first, and gives up there once the driver has shut down.
+#[cold]
+fn note_late_call() {
+    Visit::begin().and_then(|visit| visit.record_if_started(|recorder| recorder.free_what_the_runtime_holds()));
 }
 
 fn create(call: Call<Status>, context: Ptr<Handle>, device: u32, is_primary: bool) -> Status {

@@ -56,7 +56,7 @@ fn first_use(call: Call<Status>, what: Use) -> Status {
     let Some(visit) = Visit::begin() else { return (call.forward)() };
     let before = visit.record(|recorder| {
         let place = recorder.place(Placement::Context)?;
-        Ok((place, recorder.begin_measuring(place.device)))
+        Ok((place, recorder.begin_measuring(Kind::Cost, place.device)))
     });
     let status = visit.thread.within(Scope::Driver, call.forward);
     let Some((place, reading)) = before else { return status };

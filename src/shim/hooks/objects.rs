@@ -83,7 +83,7 @@ fn create(call: Call<Status>, request: Request, made: Ptr<Handle>, cost: Cost) -
     };
     let reading = (cost == Measured).then(|| {
         visit.record_if_started(|recorder| {
-            recorder.place(request.placement).map(|at| recorder.begin_measuring(at.device))
+            recorder.place(request.placement).map(|at| recorder.begin_measuring(request.kind, at.device))
         })
     });
     let status = visit.thread.within(Scope::Driver, call.forward);

@@ -42,7 +42,7 @@ pub fn create(
     let Some(visit) = outermost() else { return (call.forward)() };
     let begun = visit.record(|recorder| {
         let device = recorder.place(Placement::Device)?.device.filter(|_| library.kind == Kind::Handle);
-        Ok((recorder.ledger.begin_owner(), recorder.begin_measuring(device)))
+        Ok((recorder.ledger.begin_owner(), recorder.begin_measuring(library.kind, device)))
     });
     let Some((owner, reading)) = begun else { return (call.forward)() };
     let status = visit.thread.within(Scope::Owner(owner), call.forward);

@@ -40,7 +40,7 @@ pub(super) fn up_to(modules: &Modules, caller: usize) {
 pub fn in_initial_modules(modules: &Modules, name: &str, target: usize) {
     let definer = modules.definer(name).map(|module| module.serial);
     for module in modules.list.iter().filter(|module| module.is_initial && Some(module.serial) != definer) {
-        let imports = module.imports.iter().filter(|import| import.name.text == name && import.may_be_lazy);
+        let imports = module.imports.iter().filter(|import| import.name.text == name);
         imports.filter_map(|import| Slot::of(module, import)).for_each(|slot| slot.write(target));
     }
 }

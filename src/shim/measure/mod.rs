@@ -6,7 +6,7 @@ mod nvml;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use culeak_record::Sample;
+use culeak_record::{Kind, Sample};
 
 pub use self::device::Devices;
 pub use self::driver::{Driver, SYMBOLS};
@@ -14,7 +14,7 @@ pub use self::nvml::Usage;
 use crate::ledger::Ledger;
 
 const SECONDS_BETWEEN_SAMPLES: f64 = 0.2;
-/// Measuring single calls may take this long, and then this share of the run.
+/// Measuring calls of one kind may take this long, and then this share of the run, since it last found a cost.
 const MEASURING_SECONDS: f64 = 0.25;
 const MEASURING_SHARE: f64 = 0.005;
 
@@ -22,7 +22,8 @@ const MEASURING_SHARE: f64 = 0.005;
 pub struct Schedule {
     /// The bits of a time.
     next_sample: AtomicU64,
-    measuring_nanoseconds: AtomicU64,
+    /// By kind.
+    fruitless_nanoseconds: [AtomicU64; 32],
 }
 
 impl Schedule {
@@ -37,12 +38,17 @@ impl Schedule {
         self.next_sample.fetch_update(Relaxed, Relaxed, next).is_ok()
     }
 
-    pub fn may_measure(&self, now: f64) -> bool {
-        (self.measuring_nanoseconds.load(Relaxed) as f64) < (MEASURING_SECONDS + MEASURING_SHARE * now) * 1e9
+    pub fn may_measure(&self, kind: Kind, now: f64) -> bool {
+        let spent = self.fruitless_nanoseconds[kind as usize].load(Relaxed) as f64 * 1e-9;
+        spent < MEASURING_SECONDS + MEASURING_SHARE * now
     }
 
-    pub fn charge(&self, seconds: f64) {
-        self.measuring_nanoseconds.fetch_add((seconds * 1e9) as u64, Relaxed);
+    pub fn charge(&self, kind: Kind, seconds: f64) {
+        self.fruitless_nanoseconds[kind as usize].fetch_add((seconds * 1e9) as u64, Relaxed);
+    }
+
+    pub fn reward(&self, kind: Kind) {
+        self.fruitless_nanoseconds[kind as usize].store(0, Relaxed);
     }
 }
 

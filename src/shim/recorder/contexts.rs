@@ -21,7 +21,7 @@ pub enum Opening {
 impl Recorder<'_> {
     pub fn before_context(&mut self, ordinal: u32) -> io::Result<Opening> {
         if self.has_context_on(ordinal) {
-            return Ok(Opening::Another(self.begin_measuring(Some(ordinal))));
+            return Ok(Opening::Another(self.begin_measuring(Kind::Context, Some(ordinal))));
         }
         on_own_stack(SMALL_STACK, || {
             let device = self.session.devices.add(ordinal, true, &self.local.driver, self.ledger);

@@ -17,6 +17,7 @@ const MOST_FIRST_USES: usize = 1 << 16;
 /// The bytes in use on a device that no site accounts for, just before a call.
 #[derive(Clone, Copy)]
 pub struct Reading {
+    kind: Kind,
     device: u32,
     untracked: i64,
     /// The figure is this process's alone. Without NVML it is the whole device's.
@@ -25,15 +26,19 @@ pub struct Reading {
 }
 
 impl Recorder<'_> {
-    pub fn begin_measuring(&mut self, device: Option<u32>) -> Option<Reading> {
-        self.session.schedule.may_measure(self.now).then(|| self.read(device?))?
+    pub fn begin_measuring(&mut self, kind: Kind, device: Option<u32>) -> Option<Reading> {
+        self.session.schedule.may_measure(kind, self.now).then(|| self.read(kind, device?))?
     }
 
     /// `None` if another thread may have had a hand in it.
     pub fn cost_since(&mut self, before: Option<Reading>) -> Option<u64> {
-        let (before, after) = (before?, self.read(before?.device)?);
+        let (before, after) = (before?, self.read(before?.kind, before?.device)?);
         let is_comparable = (before.is_own, before.activity_of_others) == (after.is_own, after.activity_of_others);
-        is_comparable.then(|| after.untracked.saturating_sub(before.untracked).max(0) as u64)
+        let cost = is_comparable.then(|| after.untracked.saturating_sub(before.untracked).max(0) as u64);
+        if cost > Some(0) && before.is_own {
+            self.session.schedule.reward(before.kind);
+        }
+        cost
     }
 
     /// Whether this thread has yet to use the handle in this way, in the current context.
@@ -78,7 +83,7 @@ impl Recorder<'_> {
         self.session.catch_up(self.unwinder.atlas())
     }
 
-    fn read(&mut self, ordinal: u32) -> Option<Reading> {
+    fn read(&mut self, kind: Kind, ordinal: u32) -> Option<Reading> {
         let (device, driver, started) = (self.session.devices.get(ordinal)?, self.local.driver, startup::seconds());
         let activity_of_others = self.thread.activity_of_others()?;
         let (used, is_own) = on_own_stack(SMALL_STACK, || {
@@ -87,8 +92,8 @@ impl Recorder<'_> {
             own.or_else(|| whole().map(|(free, total)| (total.saturating_sub(free), false)))
         })?;
         let untracked = (used as i64).wrapping_sub(self.ledger.held(Some(ordinal)) as i64);
-        self.session.schedule.charge(startup::seconds() - started);
+        self.session.schedule.charge(kind, startup::seconds() - started);
         let is_undisturbed = self.thread.activity_of_others() == Some(activity_of_others);
-        is_undisturbed.then_some(Reading { device: ordinal, untracked, is_own, activity_of_others })
+        is_undisturbed.then_some(Reading { kind, device: ordinal, untracked, is_own, activity_of_others })
     }
 }

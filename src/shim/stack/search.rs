@@ -1,11 +1,13 @@
 //! Questions about one particular frame of the calling thread.
 
+use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::ops::Range;
 
 use super::Unwinder;
 use super::rules::Code;
-use super::walk::{End, NativeFrame, Registers, walk};
+use super::walk::{End, NativeFrame, Registers, saved_register_slots, walk};
+use crate::guest::readable::Window;
 use crate::guest::{self, SMALL_STACK, Thread, on_own_stack};
 
 const LONGEST_SEARCH: usize = 1 << 10;
@@ -40,6 +42,27 @@ impl Unwinder {
         let holder = self.search(|frame, caller| (frame.sp..caller.sp).contains(&address).then_some(frame.code));
         // Where the walk falls short, all that is known is that stacks grow downwards.
         holder.map_or(address > Registers::here().sp, |code| code == Code::Waiting)
+    }
+
+    /// What the innermost few callers keep in the registers that calls preserve, up to libc's running of exit handlers.
+    #[inline(never)]
+    pub fn preserved_registers(&mut self) -> Vec<u64> {
+        const MOST_CALLERS: usize = 8;
+        let (values, callers) = (RefCell::new(Registers::preserved().to_vec()), Cell::new(0));
+        let modules = self.atlas().modules.clone();
+        self.search(|frame, caller| {
+            callers.set(callers.get() + usize::from(!matches!(frame.code, Code::Ours | Code::Waiting)));
+            if callers.get() > MOST_CALLERS
+                || modules.at(frame.address).is_some_and(|at| at.definition("exit").is_some())
+            {
+                return Some(());
+            }
+            let mut stack = Window::default();
+            let slots = saved_register_slots(frame.sp..caller.sp).step_by(8);
+            values.borrow_mut().extend(slots.filter_map(|slot| stack.word(slot)).map(|value| value as u64));
+            None
+        });
+        values.into_inner()
     }
 
     #[inline(never)]

@@ -6,6 +6,8 @@ use std::ops::{ControlFlow, Range};
 use super::rules::{Code, Rule, Step};
 use crate::guest::readable::Window;
 
+const PRESERVED: usize = if cfg!(target_arch = "x86_64") { 6 } else { 10 };
+
 #[derive(Clone, Copy)]
 pub struct Registers {
     /// A return address: just past an instruction of the frame's function.
@@ -49,6 +51,29 @@ impl Registers {
             asm!("mov {}, x29", "mov {}, sp", "adr {}, . + 4", out(reg) fp, out(reg) sp, out(reg) pc, out("x30") _)
         };
         Self { pc, sp, fp }
+    }
+
+    /// The other registers that a function must leave as it found them.
+    #[inline(always)]
+    pub fn preserved() -> [u64; PRESERVED] {
+        let mut values = [0; PRESERVED];
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: it only stores registers in the array.
+        unsafe {
+            asm!(
+                "mov [rax], rbx", "mov [rax + 8], r12", "mov [rax + 16], r13", "mov [rax + 24], r14", "mov [rax + 32], r15",
+                "mov [rax + 40], rbp", in("rax") &mut values,
+            )
+        };
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: it only stores registers in the array.
+        unsafe {
+            asm!(
+                "stp x19, x20, [x0]", "stp x21, x22, [x0, #16]", "stp x23, x24, [x0, #32]", "stp x25, x26, [x0, #48]",
+                "stp x27, x28, [x0, #64]", in("x0") &mut values,
+            )
+        };
+        values
     }
 
     #[inline(always)]
@@ -107,6 +132,12 @@ pub fn walk(
         let Some(caller) = registers.caller(&rule, &mut stack) else { return End::Outermost };
         (registers, was_guessed) = (caller, rule.step == Step::Guess);
     }
+}
+
+/// Where in a frame its function saves the preserved registers. On Arm that differs between compilers.
+pub fn saved_register_slots(frame: Range<usize>) -> Range<usize> {
+    let bytes = if cfg!(target_arch = "x86_64") { 8 * (PRESERVED + 1) } else { 1024 };
+    frame.end.saturating_sub(bytes).max(frame.start)..frame.end
 }
 
 /// The addresses of the calling thread's stack.

@@ -48,10 +48,10 @@ impl Python {
             )
         };
         let version = version.to_string_lossy().split(' ').next()?.to_owned();
-        // A build that traces references has larger objects.
-        let is_usual = module.definition("_Py_ForgetReference").is_none();
+        // Before 3.13, a build that traces references has larger objects.
+        let is_usual = |layout: &&Layout| layout.minor >= 13 || module.definition("_Py_ForgetReference").is_none();
         Some(Self {
-            layout: Layout::of(&version, module.definition("_Py_DecRefShared").is_some()).filter(|_| is_usual),
+            layout: Layout::of(&version, module.definition("_Py_DecRefShared").is_some()).filter(is_usual),
             version,
             thread_state,
             is_finalizing,
