@@ -3,6 +3,7 @@
 mod demo;
 mod embedded;
 mod flags;
+mod formats;
 mod lib_path;
 mod records;
 mod report;

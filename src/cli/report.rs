@@ -1,21 +1,21 @@
 //! `culeak report`: reports on records, or on folders of them.
 
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use culeak_report::{Format, Presentation, Report, Reporter, Settings, output};
+use culeak_report::{Presentation, Report, Reporter, Settings, output};
 
 use crate::flags::{Flags, this_process};
+use crate::formats::Format;
 use crate::{complain, records};
 
 const EXAMPLES: &str = "Examples:
   culeak report
   culeak report --kinds block,device --min-size 1MiB records/
+  culeak report --format html -o leak.html
   culeak report --format json -o leaks.json 4242.culeak";
 
 #[derive(Args)]
@@ -26,7 +26,6 @@ pub struct Arguments {
     paths: Vec<PathBuf>,
     /// The report's format
     #[arg(long, default_value = "text", ignore_case = true)]
-    #[arg(value_parser = PossibleValuesParser::new(Format::NAMES).try_map(|name| name.parse::<Format>()))]
     format: Format,
     /// Write the report to this file rather than to stdout
     #[arg(short, long, value_name = "FILE")]
@@ -51,7 +50,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }
         None if is_text && arguments.flags.has("CULEAK_REPORT") => {}
-        None => print(&report, arguments.format, &settings).context("cannot write to stdout")?,
+        None => arguments.format.print(&report, &settings).context("cannot write to stdout")?,
     }
     Ok(report.exit_code(&settings).map_or(ExitCode::SUCCESS, |status| ExitCode::from(status as u8)))
 }
@@ -69,14 +68,4 @@ pub fn read(paths: &[PathBuf], mut reporter: Reporter<'_>) -> Result<Report> {
     errors.iter().for_each(|line| complain(line));
     processes.sort_by_key(|report| (report.process.rank, report.process.started_at, report.process.pid));
     Ok(Report::new(processes))
-}
-
-/// A reader that has had enough changes nothing, so `culeak report | head` keeps the findings' status.
-fn print(report: &Report, format: Format, settings: &Settings) -> io::Result<()> {
-    let presentation = Presentation::new(settings, AutoStream::choice(&io::stdout()) != ColorChoice::Never);
-    let mut out = BufWriter::new(io::stdout().lock());
-    match format.write(report, &presentation, &mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome,
-    }
 }

@@ -20,13 +20,13 @@ mod symbols;
 #[cfg(test)]
 mod testing;
 mod verdict;
-mod words;
+pub mod words;
 
-pub use analysis::{History, Pool, Site};
+pub use analysis::{History, Pool, Site, group_by};
 pub use exit::{AtExit, at_exit, deliver};
 pub use findings::{Finding, Rule, Severity};
-pub use formats::{Format, Presentation};
-pub use model::{DeviceReport, Hidden, ProcessReport, Report, RunFinding};
+pub use formats::{Format, Presentation, parts};
+pub use model::{DeviceReport, Failure, Hidden, ProcessReport, Report, RunFinding};
 pub use reporter::Reporter;
 pub use settings::{Complaint, FileName, Settings};
 pub use suppressions::Suppressions;

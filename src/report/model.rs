@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use culeak_record::{Books, DeviceInfo, Note, Process, State};
+use culeak_record::{Books, DeviceInfo, Note, Process, Sample, State};
 
 use crate::analysis::group_by;
 use crate::{Finding, Location, Settings, Site};
@@ -40,6 +40,8 @@ pub struct ProcessReport {
     pub tick_ends: Vec<f64>,
     /// The gravest first.
     pub findings: Vec<Finding>,
+    /// Earliest first.
+    pub failures: Vec<Failure>,
     pub notes: Vec<Note>,
     pub hidden: Hidden,
 }
@@ -52,6 +54,18 @@ pub struct DeviceReport {
     pub peak_seconds: f64,
     /// What the device held at its peak beside the sites that are shown, each part with its name.
     pub rest_at_peak: Vec<(String, u64)>,
+    /// The driver's figure for the process over time.
+    pub samples: Vec<Sample>,
+}
+
+/// The calls at one site that failed for lack of memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Failure {
+    pub site: u32,
+    pub count: u64,
+    pub first_seconds: f64,
+    pub last_seconds: f64,
+    pub requested_bytes: Option<u64>,
 }
 
 /// What the filters and suppressions hid.

@@ -10,7 +10,7 @@ use crate::filter::Filter;
 use crate::settings::Frames;
 use crate::symbols::{Detail, Symbolizer};
 use crate::words::sum;
-use crate::{DeviceReport, Hidden, ProcessReport, Settings, Site, Suppressions, findings};
+use crate::{DeviceReport, Failure, Finding, Hidden, ProcessReport, Rule, Settings, Site, Suppressions, findings};
 
 /// Use one for all the records of a run: they share what it has learnt of their symbols.
 pub struct Reporter<'a> {
@@ -52,6 +52,7 @@ pub(crate) fn report(analysis: Analysis, filter: &Filter, record: Option<&Path>)
         live_bytes: sum(holding.map(|site| site.live.bytes)),
         findings: all_findings.saturating_sub(findings.len()) as u64,
     };
+    let failures = failures(&analysis, &findings);
     let Analysis { snapshot, mut sites, locations, .. } = analysis;
     let devices = snapshot.devices.into_iter().filter(|device| filter.shows_device(Some(device.info.ordinal)));
     let devices = devices.map(|device| device_report(device, &sites, filter)).collect();
@@ -69,9 +70,25 @@ pub(crate) fn report(analysis: Analysis, filter: &Filter, record: Option<&Path>)
         locations,
         tick_ends: snapshot.clock.tick_starts.iter().skip(1).copied().chain([snapshot.clock.last_seconds]).collect(),
         findings,
+        failures,
         notes: snapshot.notes,
         hidden,
     }
+}
+
+/// Those that a finding stands for, so that what hides the finding hides them too.
+fn failures(analysis: &Analysis, findings: &[Finding]) -> Vec<Failure> {
+    let reported = findings.iter().filter(|finding| finding.rule == Rule::OutOfMemory);
+    let reported: HashSet<&u32> =
+        reported.flat_map(|finding| finding.sites.iter().take(finding.sites_at_place)).collect();
+    let all = analysis.snapshot.failures.iter().map(|failure| Failure {
+        site: analysis.site(failure.site).id,
+        count: failure.failures,
+        first_seconds: failure.first_seconds,
+        last_seconds: failure.last_seconds,
+        requested_bytes: failure.requested_bytes,
+    });
+    all.filter(|failure| reported.contains(&failure.site)).collect()
 }
 
 fn device_report(device: Device, sites: &[Site], filter: &Filter) -> DeviceReport {
@@ -92,6 +109,6 @@ fn device_report(device: Device, sites: &[Site], filter: &Filter) -> DeviceRepor
     ];
     let unexplained = device.unexplained_at_peak.map(|bytes| ("unexplained".to_owned(), bytes));
     let rest_at_peak = known.into_iter().filter(|(_, bytes)| *bytes > 0).chain(unexplained).collect();
-    let Device { info, books, peak_bytes, peak_seconds, .. } = device;
-    DeviceReport { info, books, peak_bytes, peak_seconds, rest_at_peak }
+    let Device { info, books, peak_bytes, peak_seconds, samples, .. } = device;
+    DeviceReport { info, books, peak_bytes, peak_seconds, rest_at_peak, samples }
 }

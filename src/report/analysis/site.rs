@@ -36,7 +36,7 @@ pub struct Site {
     pub place: Option<usize>,
     pub place_is_own: bool,
     /// Equal for the sites of one place.
-    pub(crate) place_identity: u64,
+    pub place_identity: u64,
 }
 
 impl Site {
@@ -50,7 +50,7 @@ impl Site {
         self.place.map(|position| self.stack[position] as usize)
     }
 
-    pub(crate) fn noun(&self) -> &'static str {
+    pub fn noun(&self) -> &'static str {
         if self.role == Role::Segment { "pool segment" } else { words::noun(self.kind, &self.api) }
     }
 }

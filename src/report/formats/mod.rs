@@ -6,13 +6,19 @@ mod text;
 
 use std::io::{self, Write};
 
-use strum::{Display, EnumString, VariantNames};
+use strum::Display;
 
 use crate::settings::Frames;
 use crate::{Report, Settings};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
-#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+/// Pieces of the text report, with which other formats say the same thing in the same words.
+pub mod parts {
+    pub use super::notes::describe as note;
+    pub use super::text::{headline, source_line, spread, stack_lines};
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
+#[strum(serialize_all = "snake_case")]
 pub enum Format {
     Text,
     Json,
@@ -36,8 +42,6 @@ impl Presentation {
 }
 
 impl Format {
-    pub const NAMES: &[&str] = Self::VARIANTS;
-
     pub fn write(self, report: &Report, presentation: &Presentation, out: &mut dyn Write) -> io::Result<()> {
         match self {
             Self::Text => text::write(report, presentation, out),

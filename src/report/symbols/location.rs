@@ -30,7 +30,7 @@ pub struct Location {
 }
 
 impl Location {
-    pub(crate) const UNKNOWN: Self = Self {
+    pub const UNKNOWN: Self = Self {
         language: Language::Native,
         function: None,
         file: None,

@@ -48,7 +48,8 @@ pub fn render(
     renderer.term_width(1000).render(&[group])
 }
 
-fn stack_lines(report: &ProcessReport, sites: &[&Site], frames: Frames) -> Vec<String> {
+/// The callers of the place that `sites` share, and what limits the evidence. `sites` is not empty.
+pub fn stack_lines(report: &ProcessReport, sites: &[&Site], frames: Frames) -> Vec<String> {
     let site = sites[0];
     let describe = |frame: &Location| frame.describe(&report.process.directory);
     let mut lines = Vec::new();

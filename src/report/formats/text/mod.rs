@@ -8,6 +8,10 @@ mod source;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
+pub use finding::stack_lines;
+pub use process::{headline, spread};
+pub use source::line as source_line;
+
 use super::notes;
 use crate::words::{bytes, counted, inert, sum};
 use crate::{Finding, Presentation, ProcessReport, Report, Rule, RunFinding, Severity};
@@ -101,7 +105,7 @@ fn closing(report: &Report) -> String {
         );
     }
     if let [ProcessReport { record: Some(record), .. }] = report.processes.as_slice() {
-        line += &format!(" To read it again: culeak report {}", inert(&record.to_string_lossy()));
+        line += &format!(" For charts: culeak report --format html -o leak.html {}", inert(&record.to_string_lossy()));
     }
     line
 }

@@ -1,0 +1,34 @@
+//! The formats of `culeak report`. Those that the library does not write are here, so that it need not carry them.
+
+use std::io::{self, BufWriter, ErrorKind, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use clap::ValueEnum;
+use culeak_report::{Presentation, Report, Settings};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// The findings and the peak, for a terminal
+    Text,
+    /// Everything, for scripts
+    Json,
+}
+
+impl Format {
+    pub fn write(self, report: &Report, presentation: &Presentation, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Text => culeak_report::Format::Text.write(report, presentation, out),
+            Self::Json => culeak_report::Format::Json.write(report, presentation, out),
+        }
+    }
+
+    /// A reader that has had enough changes nothing, so `culeak report | head` keeps the findings' status.
+    pub fn print(self, report: &Report, settings: &Settings) -> io::Result<()> {
+        let presentation = Presentation::new(settings, AutoStream::choice(&io::stdout()) != ColorChoice::Never);
+        let mut out = BufWriter::new(io::stdout().lock());
+        match self.write(report, &presentation, &mut out).and_then(|()| out.flush()) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            outcome => outcome,
+        }
+    }
+}
