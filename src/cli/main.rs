@@ -1,17 +1,21 @@
 //! The `culeak` command: a file for each subcommand.
 
+mod after_exit;
 mod demo;
 mod embedded;
 mod flags;
 mod formats;
 mod lib_path;
+mod read;
 mod records;
 mod report;
+mod run;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use culeak_report::{Report, Settings};
 
 use flags::Flags;
 
@@ -20,6 +24,7 @@ const TROUBLE: u8 = 2;
 
 const EXAMPLES: &str = "Examples:
   culeak demo
+  culeak run -- python train.py
   LD_PRELOAD=$(culeak lib) python train.py
   culeak report --min-size 1MiB";
 
@@ -35,6 +40,8 @@ struct Cli {
 enum Command {
     /// Run a leaking example under the library, on the real driver or else a simulated one
     Demo(Flags),
+    /// Run a program and all that it starts under the library, then print one report
+    Run(run::Arguments),
     /// Report on the records of running or ended processes
     Report(report::Arguments),
     /// Print the path of a libshim.so that is ready to preload
@@ -44,6 +51,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Demo(flags) => flags.settings().and_then(|_| demo::run(flags.vars)),
+        Command::Run(arguments) => run::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),
         Command::Lib => lib_path::run(),
     };
@@ -54,6 +62,10 @@ fn main() -> ExitCode {
         format!("{error:#}").lines().for_each(complain);
         ExitCode::from(TROUBLE)
     })
+}
+
+fn exit_code(report: &Report, settings: &Settings) -> ExitCode {
+    report.exit_code(settings).map_or(ExitCode::SUCCESS, |status| ExitCode::from(status as u8))
 }
 
 fn complain(line: &str) {

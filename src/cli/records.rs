@@ -10,49 +10,76 @@ use culeak_report::Settings;
 
 use crate::flags::this_process;
 
+/// A record of which only the start has been read.
+pub struct Known {
+    pub path: PathBuf,
+    pub process: Process,
+}
+
+/// Where the library puts records under these settings.
+pub fn home(settings: &Settings) -> PathBuf {
+    settings.dir.as_ref().map_or_else(folder::default_path, |name| name.expand(&this_process()))
+}
+
 /// The files among `paths` and the records in its folders, each once. With no path, those of the latest run.
 pub fn find(paths: &[PathBuf], settings: &Settings) -> Result<Vec<PathBuf>> {
     if paths.is_empty() {
-        let named = settings.dir.as_ref().map(|name| name.expand(&this_process()));
-        return latest_run(&named.unwrap_or_else(folder::default_path));
+        return latest_run(&home(settings));
     }
     let mut records = Vec::new();
     for path in paths {
-        let metadata = fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
-        records.extend(if metadata.is_dir() { in_folder(path)? } else { vec![path.clone()] });
+        let metadata = fs::metadata(path)
+            .with_context(|| format!("cannot read {} (culeak list shows the known records)", path.display()))?;
+        records.extend(if metadata.is_dir() { some_in_folder(path)? } else { vec![path.clone()] });
     }
     let mut seen = HashSet::new();
     records.retain(|path| seen.insert(fs::canonicalize(path).unwrap_or_else(|_| path.clone())));
     Ok(records)
 }
 
-fn in_folder(path: &Path) -> Result<Vec<PathBuf>> {
+/// Those that can be read, the newest process first.
+pub fn peek_all(paths: Vec<PathBuf>) -> Vec<Known> {
+    let peek = |path: PathBuf| culeak_record::peek(&path).ok().map(|(process, _)| Known { path, process });
+    let mut known: Vec<Known> = paths.into_iter().filter_map(peek).collect();
+    known.sort_by_key(|record| std::cmp::Reverse(record.process.started_at));
+    known
+}
+
+/// A folder that is not there has none.
+pub fn in_folder(path: &Path) -> Result<Vec<PathBuf>> {
     let records = if path.exists() { folder::records(path) } else { Ok(Vec::new()) };
-    let records = records.with_context(|| format!("cannot list {}", path.display()))?;
-    ensure!(
-        !records.is_empty(),
-        "no records in {}: a program leaves one once it uses CUDA under LD_PRELOAD=$(culeak lib)",
-        path.display()
-    );
+    records.with_context(|| format!("cannot list {}", path.display()))
+}
+
+pub fn none_in(folder: &Path) -> String {
+    format!("no records in {}: a program leaves one once it uses CUDA under `culeak run -- PROGRAM`", folder.display())
+}
+
+fn some_in_folder(path: &Path) -> Result<Vec<PathBuf>> {
+    let records = in_folder(path)?;
+    ensure!(!records.is_empty(), none_in(path));
     Ok(records)
 }
 
-/// The newest record, with those of its process's parent, children and fellow ranks.
+/// The newest record, with the rest of its `culeak run` or else its process's parent, children and fellow ranks.
 fn latest_run(folder: &Path) -> Result<Vec<PathBuf>> {
-    let readable = in_folder(folder)?.into_iter().filter_map(|path| Some((culeak_record::peek(&path).ok()?.0, path)));
-    let mut others: Vec<(Process, PathBuf)> = readable.collect();
+    let mut others = peek_all(some_in_folder(folder)?);
     if others.is_empty() {
         bail!("none of the records in {0} can be read: culeak report {0} says why", folder.display());
     }
     let mut run = vec![others.remove(0)];
-    while let Some(index) = others.iter().position(|(other, _)| belongs(other, &run)) {
+    let outermost = |record: &Known| Some(record.process.run.as_ref()?.split('/').next()?.to_owned());
+    if let Some(name) = outermost(&run[0]) {
+        run.extend(others.extract_if(.., |other| outermost(other).as_ref() == Some(&name)));
+    }
+    while let Some(index) = others.iter().position(|other| belongs(&other.process, &run)) {
         run.push(others.remove(index));
     }
-    Ok(run.into_iter().map(|(_, path)| path).collect())
+    Ok(run.into_iter().map(|record| record.path).collect())
 }
 
-fn belongs(other: &Process, run: &[(Process, PathBuf)]) -> bool {
-    let members = || run.iter().map(|(member, _)| member);
+fn belongs(other: &Process, run: &[Known]) -> bool {
+    let members = || run.iter().map(|member| &member.process);
     let is_parent =
         |parent: &Process, child: &Process| parent.pid == child.parent_pid && parent.started_at <= child.started_at;
     let is_new_rank =

@@ -4,13 +4,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
-use culeak_report::{Presentation, Report, Reporter, Settings, output};
+use culeak_report::{Presentation, output};
 
 use crate::flags::{Flags, this_process};
 use crate::formats::Format;
-use crate::{complain, records};
+use crate::read::{Detail, Reading};
+use crate::records;
 
 const EXAMPLES: &str = "Examples:
   culeak report
@@ -40,8 +41,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     settings.report.take_if(|_| !arguments.flags.has("CULEAK_REPORT"));
     settings.json.take_if(|_| !arguments.flags.has("CULEAK_JSON"));
     let is_text = arguments.format == Format::Text;
-    let new_reporter = if is_text && settings.json.is_none() { Reporter::for_text } else { Reporter::new };
-    let report = read(&records::find(&arguments.paths, &settings)?, new_reporter(&settings, &suppressions))?;
+    let detail = if is_text && settings.json.is_none() { Detail::Text } else { Detail::Full };
+    let reading = Reading { settings: &settings, suppressions: &suppressions, detail };
+    let report = reading.report(&records::find(&arguments.paths, &settings)?)?;
     io::stderr().write_all(culeak_report::deliver(&report, &settings, &this_process()).as_bytes())?;
     match arguments.output.as_ref().filter(|path| *path != "-") {
         Some(path) => {
@@ -52,20 +54,5 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         None if is_text && arguments.flags.has("CULEAK_REPORT") => {}
         None => arguments.format.print(&report, &settings).context("cannot write to stdout")?,
     }
-    Ok(report.exit_code(&settings).map_or(ExitCode::SUCCESS, |status| ExitCode::from(status as u8)))
-}
-
-/// One damaged record among many gets a line, and does not cost the report on the rest.
-pub fn read(paths: &[PathBuf], mut reporter: Reporter<'_>) -> Result<Report> {
-    let (mut processes, mut errors) = (Vec::new(), Vec::new());
-    for path in paths {
-        match culeak_record::open(path) {
-            Ok(snapshot) => processes.push(reporter.report(snapshot, Some(path))),
-            Err(error) => errors.push(format!("cannot read {}: {error}", path.display())),
-        }
-    }
-    ensure!(!processes.is_empty(), errors.join("\n"));
-    errors.iter().for_each(|line| complain(line));
-    processes.sort_by_key(|report| (report.process.rank, report.process.started_at, report.process.pid));
-    Ok(Report::new(processes))
+    Ok(crate::exit_code(&report, &settings))
 }

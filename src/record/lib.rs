@@ -4,6 +4,7 @@
 
 mod amount;
 pub mod folder;
+mod host;
 mod kind;
 pub mod layout;
 mod liveness;
@@ -13,8 +14,9 @@ mod snapshot;
 mod write;
 
 pub use amount::Amount;
+pub use host::unaccounted_host_bytes;
 pub use kind::{Kind, Language, Role};
-pub use process::{DeviceInfo, Identity, Module, Note, Process, State};
+pub use process::{DeviceInfo, Identity, Module, Note, Process, RUN_VARIABLE, State};
 pub use read::{ReadError, open, parse, peek};
 pub use snapshot::*;
 pub use write::{NewSite, Writer};

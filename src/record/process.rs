@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// `culeak run` marks its processes with this variable.
+pub const RUN_VARIABLE: &str = "CULEAK_RUN";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Process {
@@ -15,6 +18,10 @@ pub struct Process {
     /// When the process started, in nanoseconds since 1970. Every `seconds` in a snapshot counts from here.
     pub started_at: u64,
     pub identity: Identity,
+    /// The `culeak run` that it is part of. The name of a run within a run starts with the outer one's.
+    pub run: Option<String>,
+    /// [`crate::unaccounted_host_bytes`] when the process first used CUDA.
+    pub unaccounted_host_bytes: Option<u64>,
 }
 
 /// What tells this process from a later one with the same pid.

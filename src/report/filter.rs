@@ -21,8 +21,7 @@ impl Filter {
         filter.hidden_sites = matching_sites(analysis, &settings.exclude);
         let rules: HashSet<Rule> = suppressions.0.iter().map(|(rule, _)| *rule).collect();
         for rule in rules {
-            let patterns = suppressions.0.iter().filter(|entry| entry.0 == rule).map(|entry| entry.1.clone());
-            let patterns: Vec<Pattern> = patterns.collect();
+            let patterns = suppressions.patterns(rule);
             let sites = matching_sites(analysis, &patterns);
             if rule == Rule::Leak {
                 filter.hidden_sites.extend(sites);
@@ -64,7 +63,7 @@ impl Filter {
     }
 }
 
-fn matches_everything(patterns: &[Pattern]) -> bool {
+pub(crate) fn matches_everything(patterns: &[Pattern]) -> bool {
     patterns.iter().any(|pattern| pattern.matches(""))
 }
 
@@ -79,7 +78,7 @@ fn matching_sites(analysis: &Analysis, patterns: &[Pattern]) -> HashSet<u32> {
     sites.map(|site| site.id).collect()
 }
 
-fn matches(location: &Location, patterns: &[Pattern]) -> bool {
+pub(crate) fn matches(location: &Location, patterns: &[Pattern]) -> bool {
     let file_and_line = location.line.map(|line| format!("{}:{line}", location.file()));
     let texts =
         [location.function.as_deref(), file_and_line.as_deref(), location.file.as_deref(), location.module.as_deref()];

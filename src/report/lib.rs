@@ -26,7 +26,7 @@ pub use analysis::{History, Pool, Site, group_by};
 pub use exit::{AtExit, at_exit, deliver};
 pub use findings::{Finding, Rule, Severity};
 pub use formats::{Format, Presentation, parts};
-pub use model::{DeviceReport, Failure, Hidden, ProcessReport, Report, RunFinding};
+pub use model::{DeviceReport, Failure, Hidden, Launch, ProcessReport, Report, RunFinding};
 pub use reporter::Reporter;
 pub use settings::{Complaint, FileName, Settings};
 pub use suppressions::Suppressions;

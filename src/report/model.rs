@@ -14,6 +14,15 @@ pub struct Report {
     pub processes: Vec<ProcessReport>,
     /// Those of the processes, merged, and those that belong to no process. The gravest first.
     pub findings: Vec<RunFinding>,
+    pub launch: Option<Launch>,
+}
+
+/// The command that `culeak run` started, which need not have used CUDA itself.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub process: Process,
+    pub state: State,
+    pub seconds: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -88,7 +97,7 @@ impl Report {
             let processes = group_by(&same, |(index, _)| *index).iter().map(|same| same[0].0).collect();
             RunFinding { finding: same[0].1.clone(), processes }
         });
-        Self { findings: merged.collect(), processes }
+        Self { findings: merged.collect(), processes, launch: None }
     }
 
     /// Adds a finding about the run as a whole. It may name the sites of the first of `processes`.
@@ -130,6 +139,16 @@ impl ProcessReport {
 
     pub fn place(&self, site: &Site) -> Option<&Location> {
         site.place_location().map(|index| &*self.locations[index])
+    }
+
+    /// Such as `train.py:15`.
+    pub fn place_name(&self, site: &Site) -> String {
+        self.place(site).unwrap_or(&Location::UNKNOWN).brief()
+    }
+
+    /// When it ended or made its last call, in nanoseconds since 1970.
+    pub fn ended_at(&self) -> u64 {
+        self.process.started_at.saturating_add((self.seconds * 1e9) as u64)
     }
 }
 

@@ -9,7 +9,7 @@ use strum::VariantNames;
 
 use crate::pattern::Pattern;
 use crate::words::{MIB, inert, shorten};
-use crate::{Complaint, Rule, Settings};
+use crate::{Complaint, Location, Rule, Settings, filter};
 
 const MOST_BYTES: u64 = 16 * MIB;
 const MOST_COMPLAINTS: usize = 10;
@@ -47,6 +47,16 @@ impl Suppressions {
             }
         }
         (Self(entries), complaints)
+    }
+
+    /// Whether a finding with this stack is suppressed. One without a site has no frames.
+    pub fn hide<'a>(&self, rule: Rule, mut stack: impl Iterator<Item = &'a Location>) -> bool {
+        let patterns = self.patterns(rule);
+        filter::matches_everything(&patterns) || stack.any(|frame| filter::matches(frame, &patterns))
+    }
+
+    pub(crate) fn patterns(&self, rule: Rule) -> Vec<Pattern> {
+        self.0.iter().filter(|entry| entry.0 == rule).map(|entry| entry.1.clone()).collect()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Figures and names as a report words them.
 
-use culeak_record::Kind;
+use culeak_record::{Kind, Process};
 
 pub const MIB: u64 = 1 << 20;
 
@@ -19,6 +19,13 @@ pub fn inert(text: &str) -> String {
 
 pub fn shorten(text: &str, most_characters: usize) -> String {
     text.char_indices().nth(most_characters).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+/// Such as `python train.py`.
+pub fn command(process: &Process) -> String {
+    let program = process.command.first().map_or("a process", |path| base_name(path));
+    let words: Vec<&str> = [program].into_iter().chain(process.command.iter().skip(1).map(String::as_str)).collect();
+    inert(&shorten(&words.join(" "), 120))
 }
 
 pub fn base_name(path: &str) -> &str {

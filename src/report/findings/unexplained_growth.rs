@@ -3,6 +3,7 @@
 use culeak_record::Sample;
 
 use super::{Finding, Scope};
+use crate::Verdict;
 use crate::verdict::lasting;
 use crate::words::{MIB, bytes, duration, sparkline};
 
@@ -16,7 +17,9 @@ pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
     }
     let devices = scope.snapshot.devices.iter().filter(|device| scope.filter.shows_device(Some(device.info.ordinal)));
     let devices = devices.filter_map(|device| finding(scope, Some(device.info.ordinal), &device.samples));
-    devices.chain(finding(scope, None, &scope.snapshot.host.samples)).collect()
+    // Each graph, module, plan, handle or stream costs host memory too, so their growth is the explanation.
+    let objects_grow = scope.sites.iter().any(|site| site.verdict == Verdict::Growing && !site.kind.is_memory());
+    devices.chain(finding(scope, None, &scope.snapshot.host.samples).filter(|_| !objects_grow)).collect()
 }
 
 fn finding(scope: &Scope<'_>, device: Option<u32>, samples: &[Sample]) -> Option<Finding> {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 
-use culeak_record::Kind;
+use culeak_record::{Kind, RUN_VARIABLE};
 
 pub use file_name::FileName;
 pub use values::{Destination, FailOn, Frames};
@@ -129,7 +129,7 @@ impl Settings {
             Some(declaration) => declaration
                 .apply(self, value)
                 .map_err(|accepted| Complaint(format!("{shown}={value:?} is not understood: expected {accepted}"))),
-            None if value.is_empty() => Ok(()),
+            None if value.is_empty() || name == RUN_VARIABLE => Ok(()),
             None => {
                 let known: Vec<String> = DECLARATIONS.iter().map(Declaration::variable).collect();
                 Err(Complaint(format!("{shown} is not a setting: expected one of {}", known.join(", "))))

@@ -2,7 +2,7 @@
 
 use std::time::UNIX_EPOCH;
 
-use culeak_record::{Identity, Process};
+use culeak_record::{Identity, Process, RUN_VARIABLE};
 
 use crate::startup::{self, Startup};
 
@@ -13,6 +13,7 @@ pub fn describe() -> Process {
     let mut command = std::fs::read("/proc/self/cmdline").unwrap_or_default();
     command.truncate(LONGEST_COMMAND);
     let command = String::from_utf8_lossy(&command);
+    let run = Startup::get().variables.iter().find(|(name, value)| name == RUN_VARIABLE && !value.is_empty());
     Process {
         pid: std::process::id(),
         parent_pid: std::os::unix::process::parent_id(),
@@ -22,6 +23,8 @@ pub fn describe() -> Process {
         directory: Startup::get().directory.to_string_lossy().into_owned(),
         started_at: startup::started_at().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64),
         identity: Identity::of_this_process(),
+        run: run.map(|(_, value)| value.to_string_lossy().into_owned()),
+        unaccounted_host_bytes: culeak_record::unaccounted_host_bytes(),
     }
 }
 

@@ -8,6 +8,7 @@ mod source;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
+use culeak_record::State;
 pub use finding::stack_lines;
 pub use process::{headline, spread};
 pub use source::line as source_line;
@@ -19,10 +20,7 @@ use crate::{Finding, Presentation, ProcessReport, Report, Rule, RunFinding, Seve
 pub fn write(report: &Report, presentation: &Presentation, out: &mut dyn Write) -> io::Result<()> {
     let in_full =
         presentation.in_full || report.findings.iter().any(|merged| merged.finding.severity != Severity::Note);
-    match report.processes.as_slice() {
-        [only] => writeln!(out, "culeak: {}", process::headline(only))?,
-        all => writeln!(out, "culeak: {}", counted(all.len() as u64, "process"))?,
-    }
+    writeln!(out, "culeak: {}", process::title(report))?;
     // These two are facts about most runs, and have no line to fix.
     let is_aside = |merged: &&RunFinding| matches!(merged.finding.rule, Rule::ContextAtExit | Rule::OpaquePool);
     let (asides, findings): (Vec<&RunFinding>, Vec<&RunFinding>) = report.findings.iter().partition(is_aside);
@@ -66,17 +64,22 @@ fn write_findings(
 fn write_processes(report: &Report, in_full: bool, presentation: &Presentation, out: &mut dyn Write) -> io::Result<()> {
     let worst = report.findings.iter().find_map(|merged| merged.processes.first().copied()).unwrap_or(0);
     let Some(process) = report.processes.get(worst) else { return Ok(()) };
-    if report.processes.len() > 1 {
+    if !process::is_alone(report) {
+        let has_hosts = process::hosts(report) > 1;
         let mut others: Vec<&ProcessReport> =
             report.processes.iter().filter(|other| !std::ptr::eq(*other, process)).collect();
-        others.sort_by_key(|other| other.state == culeak_record::State::Exited(0));
+        // The earliest failure may be the cause of the later ones.
+        others.sort_by_key(|other| match other.state {
+            State::Exited(0) | State::Running => u64::MAX,
+            _ => other.ended_at(),
+        });
         for other in others.iter().take(presentation.top) {
-            writeln!(out, "{}", process::headline(other))?;
+            writeln!(out, "{}", process::line(other, has_hosts))?;
         }
         if others.len() > presentation.top {
             writeln!(out, "… and {}", counted((others.len() - presentation.top) as u64, "more process"))?;
         }
-        writeln!(out, "{}:", process::headline(process))?;
+        writeln!(out, "{}:", process::line(process, has_hosts))?;
     }
     if in_full { peak::write(process, presentation, out) } else { peak::write_brief(process, out) }
 }
@@ -89,6 +92,7 @@ fn closing(report: &Report) -> String {
     let count =
         |severity: Severity| report.findings.iter().filter(|merged| merged.finding.severity == severity).count() as u64;
     let mut line = match (count(Severity::Error), count(Severity::Warning)) {
+        (0, 0) if report.processes.is_empty() => "Nothing was checked.".to_owned(),
         (0, 0) => "No leaks found.".to_owned(),
         (errors, 0) => format!("{}.", counted(errors, "error")),
         (0, warnings) => format!("No leaks found, {}.", counted(warnings, "warning")),
@@ -104,8 +108,17 @@ fn closing(report: &Report) -> String {
             counted(findings, "finding")
         );
     }
-    if let [ProcessReport { record: Some(record), .. }] = report.processes.as_slice() {
-        line += &format!(" For charts: culeak report --format html -o leak.html {}", inert(&record.to_string_lossy()));
+    if let Some(arguments) = source_arguments(report) {
+        line += &format!(" For charts: culeak report --format html -o leak.html {}", inert(&arguments));
     }
     line
+}
+
+/// What tells `culeak report` to read the same records.
+fn source_arguments(report: &Report) -> Option<String> {
+    let record = report.processes.first()?.record.as_ref()?;
+    match report.processes.len() {
+        1 => Some(record.display().to_string()),
+        _ => report.launch.as_ref().and(record.parent()).map(|folder| format!("--dir {}", folder.display())),
+    }
 }

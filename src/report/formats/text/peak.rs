@@ -7,8 +7,10 @@ use anstyle::{AnsiColor, Style};
 use culeak_record::{Kind, Role};
 
 use crate::analysis::group_by;
-use crate::words::{bytes, counted, inert, number, sum, times};
-use crate::{Location, Presentation, ProcessReport, Site, Verdict};
+use crate::words::{MIB, bytes, counted, inert, number, shorten, sum, times};
+use crate::{Presentation, ProcessReport, Site, Verdict};
+
+const WIDEST_PLACE: usize = 40;
 
 /// A device, or the memory that is on none.
 struct Table {
@@ -22,9 +24,16 @@ struct Table {
 /// The sites of one place, kind and verdict.
 struct Row {
     bytes: u64,
-    verdict: Verdict,
+    /// A call that makes nothing has none.
+    verdict: Option<Verdict>,
     place: String,
     what: String,
+}
+
+impl Row {
+    fn is_growing(&self) -> bool {
+        self.verdict == Some(Verdict::Growing)
+    }
 }
 
 /// A line for each device.
@@ -46,8 +55,8 @@ pub fn write(report: &ProcessReport, presentation: &Presentation, out: &mut dyn 
         let others = table.rows.split_off(table.rows.len().min(presentation.top));
         let width = table.rows.iter().map(|row| row.place.chars().count()).max().unwrap_or(0);
         for row in &table.rows {
-            let alarm = style(if row.verdict == Verdict::Growing { AnsiColor::Red.on_default() } else { Style::new() });
-            let verdict = row.verdict.to_string();
+            let alarm = style(if row.is_growing() { AnsiColor::Red.on_default() } else { Style::new() });
+            let verdict = row.verdict.map_or(String::new(), |verdict| verdict.to_string());
             writeln!(out, "{:>12}  {alarm}{verdict:7}{alarm:#}  {:width$}  {}", bytes(row.bytes), row.place, row.what)?;
         }
         if !others.is_empty() {
@@ -71,8 +80,10 @@ fn tables(report: &ProcessReport) -> Vec<Table> {
         table(report, format!("GPU {}{name}", device.info.ordinal), here.collect(), &device.rest_at_peak)
     });
     let elsewhere = holding.clone().filter(|site| site.kind.is_memory() && !site.kind.occupies_device());
-    let elsewhere = table(report, "Pinned, managed and imported memory".to_owned(), elsewhere.collect(), &[]);
-    devices.chain([elsewhere]).filter(|table| table.total > 0).collect()
+    let has_finding = |site: &Site| report.findings.iter().any(|finding| finding.sites.contains(&site.id));
+    let table = table(report, "Pinned, managed and imported memory".to_owned(), elsewhere.clone().collect(), &[]);
+    let elsewhere = Some(table).filter(|table| table.total >= MIB || elsewhere.clone().any(has_finding));
+    devices.chain(elsewhere).filter(|table| table.total > 0).collect()
 }
 
 fn table(report: &ProcessReport, title: String, sites: Vec<&Site>, rest: &[(String, u64)]) -> Table {
@@ -83,7 +94,7 @@ fn table(report: &ProcessReport, title: String, sites: Vec<&Site>, rest: &[(Stri
     let sites = sites.into_iter().filter(|site| site.at_device_peak.bytes > 0 || site.verdict == Verdict::Growing);
     let places = group_by(sites, |site| (site.place_identity, site.kind, site.role, site.verdict == Verdict::Growing));
     let mut rows: Vec<Row> = places.iter().map(|sites| row(report, sites)).collect();
-    rows.sort_by_key(|row| (row.verdict != Verdict::Growing, Reverse(row.bytes)));
+    rows.sort_by_key(|row| (!row.is_growing(), Reverse(row.bytes)));
     let context = Some(("CUDA context".to_owned(), at_peak(&contexts))).filter(|(_, size)| *size > 0);
     Table { title, total, rows, rest: context.into_iter().chain(rest.iter().cloned()).collect() }
 }
@@ -96,15 +107,38 @@ fn row(report: &ProcessReport, sites: &[&Site]) -> Row {
     let remark = match (first.role, first.closed_pool) {
         (_, Some(pool)) => format!(" of {}, contents unknown", pool.name()),
         (Role::Library, _) => ", a library's own".to_owned(),
-        _ if first.kind == Kind::Cost => format!(" of {}", inert(&first.api)),
         _ if verdict == Verdict::Growing || made / 2 < count => String::new(),
         _ if count == 1 => format!(", made {}", times(made)),
         _ => format!(", of {} made", number(made)),
     };
     Row {
         bytes: sum(sites.iter().map(|site| site.at_device_peak.bytes)),
-        verdict,
-        place: inert(&report.place(first).unwrap_or(&Location::UNKNOWN).brief()),
-        what: counted(count, first.noun()) + &remark,
+        verdict: Some(verdict).filter(|_| first.kind != Kind::Cost),
+        place: inert(&short_place(report, first)),
+        what: if first.kind == Kind::Cost { cost(&first.api) } else { counted(count, first.noun()) + &remark },
+    }
+}
+
+fn cost(api: &str) -> String {
+    let what = if api.contains("Launch") {
+        "kernel code and local memory".to_owned()
+    } else {
+        format!("taken by {}", inert(api))
+    };
+    format!("{what}, kept until the context ends")
+}
+
+/// A long function loses its module, its template arguments and then its outer namespaces. A file keeps its end.
+fn short_place(report: &ProcessReport, site: &Site) -> String {
+    let fits = |name: &str| name.chars().count() <= WIDEST_PLACE;
+    let name = report.place_name(site);
+    match report.place(site).filter(|place| place.file.is_none()).and_then(|place| place.function.as_deref()) {
+        _ if fits(&name) => name,
+        Some(function) => {
+            let function = function.split_once('<').map_or(function, |(name, _)| name);
+            let mut ends = std::iter::successors(Some(function), |name| Some(name.split_once("::")?.1));
+            ends.find(|name| fits(name)).map_or_else(|| shorten(function, WIDEST_PLACE - 1), str::to_owned)
+        }
+        None => format!("…{}", name.chars().skip(name.chars().count() + 1 - WIDEST_PLACE).collect::<String>()),
     }
 }

@@ -1,0 +1,87 @@
+//! The variables with which a run's processes start.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+use culeak_record::{Process, RUN_VARIABLE, folder};
+use culeak_report::{Settings, Suppressions};
+use rustix::fs::{Access, access};
+
+use crate::embedded;
+use crate::flags::{Flags, this_process};
+
+/// The processes write no report and keep their statuses. A suppressions file may be a pipe, which `run` has emptied.
+const KEPT_BACK: [&str; 3] = ["CULEAK_JSON", "CULEAK_ERROR_EXITCODE", "CULEAK_SUPPRESSIONS"];
+
+pub struct Run {
+    /// Tells this run's records from the others in the folder.
+    name: String,
+    pub folder: PathBuf,
+}
+
+/// A run within a run prints its own report, though the outer one has told its processes not to.
+pub fn settings(flags: &Flags) -> Result<(Settings, Suppressions)> {
+    let (mut settings, suppressions) = flags.settings()?;
+    if outer_run().is_some() && !flags.has("CULEAK_REPORT") {
+        settings.report = settings.report.or(Settings::default().report);
+    }
+    Ok((settings, suppressions))
+}
+
+/// Ours goes last, because some libraries, such as AddressSanitizer's, insist on being first.
+pub fn preload(command: &mut Command) -> Result<()> {
+    let mut libraries = env::var_os("LD_PRELOAD").unwrap_or_default();
+    let mut listed = libraries.as_bytes().split(|byte| b": ".contains(byte));
+    // Two copies of the library would record each call twice.
+    if !listed.any(|library| library.ends_with(b"/libshim.so") && is_ours(library)) {
+        libraries.push(if libraries.is_empty() { "" } else { ":" });
+        libraries.push(embedded::shim()?);
+    }
+    command.env("LD_PRELOAD", libraries);
+    Ok(())
+}
+
+fn is_ours(library: &[u8]) -> bool {
+    let mark = RUN_VARIABLE.as_bytes();
+    fs::read(OsString::from_vec(library.to_vec())).is_ok_and(|file| file.windows(mark.len()).any(|part| part == mark))
+}
+
+fn outer_run() -> Option<String> {
+    env::var(RUN_VARIABLE).ok().filter(|name| !name.is_empty())
+}
+
+impl Run {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let process = this_process();
+        let named = settings.dir.as_ref().map(|name| name.expand(&process));
+        let folder = path::absolute(named.clone().unwrap_or_else(folder::default_path))?;
+        let made = if named.is_some() { fs::create_dir_all(&folder) } else { folder::prepare_default(&folder) };
+        made.and_then(|()| Ok(access(&folder, Access::WRITE_OK)?))
+            .with_context(|| format!("cannot keep records in {}; --dir names another folder", folder.display()))?;
+        let now = SystemTime::UNIX_EPOCH.elapsed()?.as_nanos();
+        let name = format!("{}{}.{}.{now}/", outer_run().unwrap_or_default(), process.host, process.pid);
+        Ok(Self { name, folder })
+    }
+
+    pub fn prepare(&self, command: &mut Command, flags: &Flags) {
+        command.envs(flags.vars.iter().cloned());
+        command.env(RUN_VARIABLE, &self.name).env("CULEAK_REPORT", "none").env("CULEAK_DIR", literal(&self.folder));
+        for variable in KEPT_BACK {
+            command.env_remove(variable);
+        }
+    }
+
+    pub fn includes(&self, process: &Process) -> bool {
+        process.run.as_ref().is_some_and(|name| name.starts_with(&self.name))
+    }
+}
+
+/// A file name in which nothing is left to expand.
+fn literal(path: &Path) -> OsString {
+    OsString::from_vec(path.as_os_str().as_bytes().split(|&byte| byte == b'%').collect::<Vec<_>>().join(&b"%%"[..]))
+}

@@ -1,0 +1,130 @@
+//! `culeak run`: runs a process tree under the library, then reports on all of it.
+
+mod environment;
+mod signals;
+mod watchable;
+mod witness;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::time::{Instant, SystemTime};
+
+use anyhow::Result;
+use clap::{Args, ValueHint};
+use culeak_record::{Process, State, folder};
+use culeak_report::words::command;
+use culeak_report::{Finding, Launch, Report, Rule, Settings, Suppressions};
+
+use self::environment::Run;
+use self::signals::Supervisor;
+use self::watchable::Obstacle;
+use crate::after_exit::{self, Baseline};
+use crate::flags::{Flags, this_process};
+use crate::read::{Detail, Reading};
+use crate::{complain, records};
+
+/// As a shell has them.
+const CANNOT_RUN: u8 = 126;
+const NOT_FOUND: u8 = 127;
+
+const EXAMPLES: &str = "Examples:
+  culeak run -- python train.py
+  culeak run --dir records -- torchrun --nproc-per-node 8 train.py
+  culeak run --error-exitcode 1 --json leaks.json -- ctest";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// The program and its arguments
+    #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true)]
+    #[arg(value_hint = ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let (settings, suppressions) = environment::settings(&arguments.flags)?;
+    let run = Run::new(&settings)?;
+    let program = &arguments.command[0];
+    let obstacle = watchable::obstacle(program);
+    obstacle.iter().for_each(|obstacle| complain(&obstacle.to_string()));
+    let mut command = Command::new(program);
+    command.args(&arguments.command[1..]);
+    run.prepare(&mut command, &arguments.flags);
+    if !obstacle.as_ref().is_some_and(Obstacle::forbids_preloading) {
+        environment::preload(&mut command)?;
+    }
+
+    let supervisor = Supervisor::new()?;
+    let baseline = Baseline::take();
+    let (started_at, started) = (SystemTime::UNIX_EPOCH.elapsed()?.as_nanos() as u64, Instant::now());
+    let child = match supervisor.start(&mut command) {
+        Ok(child) => child,
+        Err(error) => {
+            complain(&format!("cannot run {}: {error}", program.display()));
+            return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { CANNOT_RUN }));
+        }
+    };
+    let command = arguments.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let process = Process { pid: child.pid(), command, started_at, ..this_process() };
+    let state = supervisor.wait(child)?;
+    let launch = Launch { process, state, seconds: started.elapsed().as_secs_f64() };
+
+    let mut report = gather(&run, launch, &baseline, &settings, &suppressions);
+    if report.processes.is_empty() && !suppressions.hide(Rule::NothingRecorded, [].into_iter()) {
+        report.add(nothing_recorded(&report, &run.folder, obstacle), Vec::new());
+    }
+    let named_after = report.launch.as_ref().map_or_else(this_process, |launch| launch.process.clone());
+    // The program's status matters more than a report that nobody can read.
+    let _ = io::stderr().write_all(culeak_report::deliver(&report, &settings, &named_after).as_bytes());
+    Ok(match state {
+        State::Exited(0) => crate::exit_code(&report, &settings),
+        state => signals::end_as(state),
+    })
+}
+
+fn gather(run: &Run, mut launch: Launch, baseline: &Baseline, settings: &Settings, hidden: &Suppressions) -> Report {
+    let find = || -> Vec<PathBuf> {
+        let known = records::peek_all(folder::records(&run.folder).unwrap_or_default());
+        known.into_iter().filter(|record| run.includes(&record.process)).map(|record| record.path).collect()
+    };
+    let survivors = after_exit::survivors(&find());
+    let detail = if settings.json.is_some() { Detail::Full } else { Detail::Text };
+    let reading = Reading { settings, suppressions: hidden, detail };
+    let (mut processes, errors) = reading.processes(&find());
+    // Only a parent learns which signal it was, and a signal leaves the program no time to write it down.
+    let is_child = |process: &Process| process.pid == launch.process.pid && process.host == launch.process.host;
+    for child in processes.iter_mut().filter(|one| is_child(&one.process) && one.state == State::Killed(None)) {
+        child.state = launch.state;
+        child.seconds = child.seconds.max(launch.seconds);
+    }
+    errors.iter().for_each(|line| complain(line));
+    // Where a launcher starts one `culeak run` for each rank, `%r` tells their files apart.
+    let rank = processes.first().and_then(|first| first.process.rank);
+    launch.process.rank = rank.filter(|_| processes.iter().all(|one| one.process.rank == rank));
+    let mut report = Report::new(processes);
+    after_exit::judge_run(&mut report, baseline, &survivors, hidden);
+    Report { launch: Some(launch), ..report }
+}
+
+fn nothing_recorded(report: &Report, folder: &Path, obstacle: Option<Obstacle>) -> Finding {
+    let name = report.launch.as_ref().map_or(String::new(), |launch| command(&launch.process));
+    let advice = match &obstacle {
+        Some(obstacle) => vec![obstacle.remedy()],
+        None => vec![
+            "check that it ran on a GPU, and that no launcher cleared its environment, as sudo, ssh and docker do"
+                .to_owned(),
+            format!("for processes on other hosts, give --dir a folder that they share, not {}", folder.display()),
+        ],
+    };
+    Finding::new(
+        Rule::NothingRecorded,
+        &[],
+        format!("no process of `{name}` was seen to use CUDA, so nothing was checked"),
+    )
+    .details(obstacle.map(|obstacle| obstacle.to_string()))
+    .advice(advice)
+}
