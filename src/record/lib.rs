@@ -11,6 +11,8 @@ mod liveness;
 mod process;
 mod read;
 mod snapshot;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub use amount::Amount;
@@ -19,4 +21,4 @@ pub use kind::{Kind, Language, Role};
 pub use process::{DeviceInfo, Identity, Module, Note, Process, RUN_VARIABLE, State};
 pub use read::{ReadError, open, parse, peek};
 pub use snapshot::*;
-pub use write::{NewSite, Writer};
+pub use write::{NewSite, Writer, plug_closed_streams};

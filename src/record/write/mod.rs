@@ -7,6 +7,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+pub use self::storage::plug_closed_streams;
 use self::storage::{RecordFile, map_anonymous};
 use crate::layout::{
     DeviceWords, FailureWords, FrameWords, Gauge, Header, History, MAGIC, ObjectWords, RefusalWords, SiteWords, Tag,

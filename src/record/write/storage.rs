@@ -4,12 +4,12 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use memmap2::{MmapOptions, MmapRaw};
-use rustix::fs::{FlockOperation, flock};
+use rustix::fs::{FlockOperation, Mode, OFlags, flock};
 use rustix::process::{Resource, getrlimit};
 
 use crate::folder::ENDING;
@@ -25,6 +25,7 @@ pub(super) struct RecordFile {
 impl RecordFile {
     /// Makes a file under a name that readers pass over, until [`Self::reveal`].
     pub fn create(folder: &Path, pid: u32, bytes: usize) -> io::Result<(Self, &'static [Word])> {
+        let _plugs = plug_closed_streams();
         let (path, file) = claim_name(folder, pid)?;
         // The lock lasts as long as the mapping, and tells readers in other containers that we still run.
         let is_locked = flock(&file, FlockOperation::NonBlockingLockExclusive).is_ok();
@@ -41,6 +42,7 @@ impl RecordFile {
     }
 
     pub fn grow(&self, offset: usize, bytes: usize) -> io::Result<&'static [Word]> {
+        let _plugs = plug_closed_streams();
         let file = OpenOptions::new().read(true).write(true).open(&self.path)?;
         let about = file.metadata()?;
         if (about.dev(), about.ino()) != self.identity {
@@ -48,6 +50,13 @@ impl RecordFile {
         }
         map_file(&file, offset, bytes)
     }
+}
+
+/// Keeps a file of ours from becoming descriptor 0, 1 or 2, to which another thread may still be printing. To such a
+/// thread, a plug is as good as closed.
+pub fn plug_closed_streams() -> Vec<OwnedFd> {
+    let plugs = std::iter::from_fn(|| rustix::fs::open("/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).ok());
+    plugs.take_while(|plug| plug.as_raw_fd() <= libc::STDERR_FILENO).collect()
 }
 
 /// Whoever makes `NAME.part` owns `NAME`, so hosts that share a folder and a pid cannot collide.

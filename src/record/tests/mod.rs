@@ -1,0 +1,108 @@
+//! The reader on whole, cut and damaged records, and the writer where its file fails.
+
+mod sample;
+
+use std::fs;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use self::sample::VERSION_1;
+use crate::*;
+
+fn is_damaged(snapshot: &Snapshot) -> bool {
+    snapshot.notes.iter().any(|note| matches!(note, Note::Damaged { .. }))
+}
+
+fn assert_indices_hold(snapshot: &Snapshot) {
+    for frame in &snapshot.frames {
+        if let Frame::Native { module: Some(module), .. } = frame {
+            assert!((module.0 as usize) < snapshot.modules.len());
+        }
+    }
+    for site in &snapshot.sites {
+        assert!(site.stack.iter().all(|frame| (frame.0 as usize) < snapshot.frames.len()));
+        assert_eq!(site.history.len(), snapshot.clock.tick_starts.len());
+    }
+    let holders = snapshot.failures.iter().flat_map(|failure| failure.holders.iter().map(|holder| holder.0));
+    let mut named = holders
+        .chain(snapshot.failures.iter().map(|failure| failure.site))
+        .chain(snapshot.objects.iter().map(|object| object.site))
+        .chain(snapshot.refusals.iter().map(|refusal| refusal.site));
+    assert!(named.all(|site| (site.0 as usize) < snapshot.sites.len()));
+}
+
+#[test]
+fn a_record_of_version_1_opens_whole() {
+    let (old, folder) = (parse(VERSION_1).unwrap(), tempfile::tempdir().unwrap());
+    let site = &old.sites[0];
+    assert_eq!((old.process.host.as_str(), old.state, &*site.api), ("node7", State::Exited(1), "cuMemAlloc"));
+    assert_eq!((site.live.count, site.total.count, site.peak.count, site.history.len()), (75, 100, 76, 50));
+    assert_eq!((old.objects.len(), old.failures.len(), old.refusals.len(), old.notes.len()), (1, 1, 1, 1));
+    let new = open(sample::write(folder.path()).unwrap().path().unwrap()).unwrap();
+    assert_eq!(format!("{old:#?}"), format!("{new:#?}"));
+}
+
+#[test]
+fn what_is_no_record_gets_a_worded_error() {
+    let mut newer = VERSION_1.to_vec();
+    newer[8] = 200;
+    for (bytes, words) in [
+        (&b""[..], "empty"),
+        (b"{}", "not a culeak record"),
+        (&[0; 8192], "not a culeak record"),
+        (&VERSION_1[..100], "cut or damaged"),
+        (&newer, "version 200"),
+        (&newer[..16], "install a newer culeak"),
+    ] {
+        let error = parse(bytes).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
+fn a_record_cut_anywhere_keeps_all_that_came_before() {
+    let mut sites = None;
+    for length in 0..=VERSION_1.len() {
+        let cut = parse(&VERSION_1[..length]).ok().inspect(assert_indices_hold);
+        let found = cut.as_ref().map(|snapshot| snapshot.sites.len());
+        assert!(found >= std::mem::replace(&mut sites, found), "at {length}");
+    }
+    assert_eq!(sites, Some(3));
+    assert!(is_damaged(&parse(&VERSION_1[..VERSION_1.len() - 200]).unwrap()));
+}
+
+#[test]
+fn a_record_outgrows_its_first_chunk_and_then_its_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut writer = sample::write(folder.path()).unwrap();
+    let (path, moved) = (writer.path().unwrap().to_owned(), folder.path().join("moved"));
+    let add_frames = |writer: &mut Writer| (0..20_000).for_each(|at| _ = writer.native_frame(None, at).unwrap());
+    add_frames(&mut writer);
+    assert_eq!((open(&path).unwrap().frames.len(), writer.take_file_error().is_some()), (20_002, false));
+
+    fs::rename(&path, &moved).unwrap();
+    fs::write(&path, "another's").unwrap();
+    add_frames(&mut writer);
+    assert_eq!((writer.snapshot().unwrap().frames.len(), writer.take_file_error().is_some()), (40_002, true));
+    assert!(matches!(open(&moved).unwrap().notes[..], [_, Note::FileIncomplete { .. }]));
+    assert_eq!(fs::read(&path).unwrap(), b"another's");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+    })]
+
+    #[test]
+    fn damage_leaves_no_index_out_of_range(
+        damage in prop::collection::vec((2..VERSION_1.len() / 8, prop_oneof![0..8_u64, any::<u64>(), Just(!0)]), 1..40),
+    ) {
+        let mut bytes = VERSION_1.to_vec();
+        damage.into_iter().for_each(|(word, value)| bytes.as_chunks_mut().0[word] = value.to_le_bytes());
+        match parse(&bytes) {
+            Ok(snapshot) => assert_indices_hold(&snapshot),
+            Err(error) => prop_assert!(matches!(error, ReadError::NoProcess), "{error}"),
+        }
+    }
+}
