@@ -111,8 +111,10 @@ fn report(session: &Session) -> Option<c_int> {
         session.ledger.with_writer(|writer| (writer.snapshot(), writer.path().map(ToOwned::to_owned)));
     let snapshot =
         snapshot.inspect_err(|error| output::complain(format_args!("cannot read the record: {error}"))).ok()?;
+    let plugs = culeak_record::plug_closed_streams();
     let outcome =
         output::without_write_signals(|| culeak_report::at_exit(snapshot, path.as_deref(), &session.settings));
+    drop(plugs);
     output::write_to_stderr(&outcome.stderr);
     outcome.exit_code
 }

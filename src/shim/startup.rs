@@ -26,6 +26,7 @@ static CONSTRUCTOR: extern "C" fn() = {
             guest::contain(|| {
                 Startup::get();
                 crate::loader::modules::current();
+                crate::loader::real::find_all();
             })
         });
     }

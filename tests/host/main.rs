@@ -12,6 +12,7 @@ mod failures;
 mod filters;
 mod growth;
 mod handles;
+mod hazards;
 mod idleness;
 mod installed;
 mod interception;

@@ -50,7 +50,7 @@ extern "C" fn loaded(caller: usize) {
 unsafe extern "C-unwind" fn our_dlclose(handle: *mut c_void) -> c_int {
     // SAFETY: the handle is the one that the program gave to `dlclose`.
     let status = unsafe { real::dlclose(handle) };
-    keep_errno(|| contain(modules::refresh));
+    keep_errno(|| contain(modules::refresh_after_closing));
     status
 }
 

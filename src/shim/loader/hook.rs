@@ -17,11 +17,18 @@ pub struct Hook {
     wrapper: fn(usize) -> usize,
     /// The wrapper that the export calls, while that does not depend on the caller.
     only: AtomicUsize,
+    /// What the export means to a caller that had it from `dlsym`, or 0.
+    promised: AtomicUsize,
 }
 
 impl Hook {
     pub const fn new(name: &'static str, wrapper: fn(usize) -> usize) -> Self {
-        Self { name, reals: [const { AtomicUsize::new(0) }; SLOTS], wrapper, only: AtomicUsize::new(0) }
+        let (only, promised) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        Self { name, reals: [const { AtomicUsize::new(0) }; SLOTS], wrapper, only, promised }
+    }
+
+    pub(super) fn promise(&self, real: usize) {
+        self.promised.store(real, Release);
     }
 
     #[inline]
@@ -82,7 +89,9 @@ impl Hook {
         }
         let caller = crate::stack::caller().and_then(|address| modules.at(address));
         let import = caller.and_then(|module| module.imports.iter().find(|import| import.name.text == self.name));
-        let known = import.map(|import| import.meaning.load(Acquire)).filter(|&real| modules.at(real).is_some());
+        let known = Some(import.map_or(&self.promised, |import| &import.meaning).load(Acquire)).filter(|&real| {
+            any.first_in(modules.at(real)).is_some() && !modules.ahead().any(|m| m.span.contains(&real))
+        });
         let wanted = Wanted { version: import.and_then(|import| import.version.as_deref()), ..any };
         let search = || {
             let found =

@@ -43,6 +43,13 @@ pub(super) unsafe fn by_dlsym(handle: *mut c_void, symbol: &CStr, caller: usize)
     } else {
         Some(without_dlerror(modules.next_after(from?, wanted)?.range.start))
     };
+    if let (true, Some(from), Some(global)) = (handle == RTLD_DEFAULT, from, found)
+        && wanted.first_in(modules.local_scope(from)).is_some_and(|local| local.range.start != global)
+    {
+        // Only the loader knows whether the caller binds deeply. If it does not, it may be given our export.
+        hook.promise(global);
+        return None;
+    }
     // On WSL2 the driver finds a second library this way.
     Some(found.map_or(0, |found| if is_driver(&modules, caller) { found } else { wrap_named(hook, found) }))
 }

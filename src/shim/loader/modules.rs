@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::listing;
 use super::module::{Definition, Module};
 use crate::guest::lock;
+use crate::guest::readable::Window;
 
 /// Held only to copy or replace the pointer, and across a fork.
 pub static CURRENT: Mutex<Option<Arc<Modules>>> = Mutex::new(None);
@@ -35,6 +36,14 @@ pub fn current() -> Arc<Modules> {
 /// the loader's lock.
 pub fn refresh_if_safe() -> Arc<Modules> {
     if crate::guest::fork::is_child() { current() } else { refresh() }
+}
+
+/// A forked child asks the loader only if a module has gone, which shows that the loader's lock is free.
+pub fn refresh_after_closing() {
+    let is_gone = |module: &Arc<Module>| !module.is_initial && Window::default().byte(module.span.start).is_none();
+    if !crate::guest::fork::is_child() || current().list.iter().any(is_gone) {
+        refresh();
+    }
 }
 
 pub fn refresh() -> Arc<Modules> {

@@ -36,6 +36,12 @@ impl Next {
     }
 }
 
+/// Before any fork, after which the loader's list may be locked for good.
+pub fn find_all() {
+    DLSYM.address();
+    DLCLOSE.address();
+}
+
 /// The real `dlsym`, with this library as its caller.
 ///
 /// # Safety

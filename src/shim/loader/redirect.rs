@@ -55,6 +55,10 @@ fn hooked_target(modules: &Modules, module: &Module, import: &Import, hook: &Hoo
         return Some(target(bound));
     }
     let is_lazy = import.may_be_lazy && module.code.contains(&bound);
+    // An interposer ahead of us may find the real function by a way that we do not see.
+    if let Some(ahead) = wanted.first_in(modules.ahead()).filter(|_| is_lazy && module.is_initial) {
+        return Some(target(ahead.range.start));
+    }
     let is_our_export = modules.is_ours(bound) && hook.unwrap(bound).is_none();
     if !(is_our_export || is_lazy && wanted.first_in(modules.ahead()).is_none()) {
         return None;

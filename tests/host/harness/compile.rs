@@ -23,7 +23,8 @@ pub fn compile(name: &str, flags: &[&str]) -> PathBuf {
 pub fn compile_as(name: &str, output: &str, flags: &[&str]) -> PathBuf {
     let source = source(name);
     let text = fs::read(&source).unwrap_or_else(|error| panic!("{}: {error}", source.display()));
-    let folder = cached("program", (&source, text, output, flags, toolkit()), |folder| {
+    let header = fs::read(source.with_file_name("hazard.h")).ok();
+    let folder = cached("program", (&source, text, header, output, flags, toolkit()), |folder| {
         let output = folder.join(output);
         fs::create_dir_all(output.parent().unwrap()).unwrap();
         let defaults =

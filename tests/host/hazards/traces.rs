@@ -1,0 +1,30 @@
+//! What the process and the driver can tell of our presence.
+
+use super::hazard;
+
+#[test]
+fn without_cuda_there_is_no_file_thread_output_or_driver() {
+    let program = hazard("traces.c", &[]).env("CULEAK_TOP", "many").env("CULEAK_ERROR_EXITCODE", "9");
+    for program in [program.clone(), program.without_env("CULEAK_DIR")] {
+        let run = program.run_unchanged();
+        assert_eq!((run.stderr.as_str(), run.sandbox.list(".")), ("", vec!["home".into(), "tmp".into()]));
+        assert_eq!([run.sandbox.list("home"), run.sandbox.list("tmp")].concat(), [""; 0]);
+    }
+}
+
+#[test]
+fn with_cuda_the_descriptors_threads_signals_and_environment_are_the_programs_own() {
+    let run = hazard("traces.c", &["-DUSE_CUDA"]).without_env("CULEAK_JSON").run_unchanged();
+    assert_eq!(run.sandbox.list("records").len(), 1);
+}
+
+#[test]
+fn the_driver_gets_no_work_during_a_capture_without_a_context_or_at_exit() {
+    let is_question = |call: &str| ["Get", "TotalMem", "IsCapturing", "CaptureMode"].iter().any(|w| call.contains(w));
+    for mode in ["no_context", "capture"] {
+        let program = hazard("capture.c", &[]).arg(mode).env("SIMCUDA_LOG", "calls");
+        let logs = [program.run_bare(), program.run()].map(|run| run.sandbox.read("calls"));
+        let [bare, watched] = logs.each_ref().map(|log| Vec::from_iter(log.lines().filter(|call| !is_question(call))));
+        assert_eq!(watched, bare, "{mode}");
+    }
+}
