@@ -1,20 +1,27 @@
 //! The `culeak` command: a file for each subcommand.
 
 mod after_exit;
+mod completions;
 mod demo;
+mod diff;
 mod embedded;
 mod flags;
 mod formats;
 mod lib_path;
+mod list;
+mod pid;
 mod read;
 mod records;
+mod replace;
 mod report;
 mod run;
+mod snapshot;
+mod top;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use culeak_report::{Report, Settings};
 
 use flags::Flags;
@@ -39,12 +46,24 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run a leaking example under the library, on the real driver or else a simulated one
+    #[command(after_help = "Examples:\n  culeak demo\n  culeak demo --frames all")]
     Demo(Flags),
     /// Run a program and all that it starts under the library, then print one report
     Run(run::Arguments),
     /// Report on the records of running or ended processes
     Report(report::Arguments),
+    /// List the known records, newest first
+    List(list::Arguments),
+    /// Watch a running process's sites
+    Top(top::Arguments),
+    /// Copy a running process's record as it is now
+    Snapshot(snapshot::Arguments),
+    /// Show the sites that changed between two records
+    Diff(diff::Arguments),
+    /// Print a shell's script for completing commands and flags
+    Completions(completions::Arguments),
     /// Print the path of a libshim.so that is ready to preload
+    #[command(after_help = "Example:\n  LD_PRELOAD=$(culeak lib) python train.py")]
     Lib,
 }
 
@@ -53,6 +72,11 @@ fn main() -> ExitCode {
         Command::Demo(flags) => flags.settings().and_then(|_| demo::run(flags.vars)),
         Command::Run(arguments) => run::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),
+        Command::List(arguments) => list::run(&arguments),
+        Command::Top(arguments) => top::run(&arguments),
+        Command::Snapshot(arguments) => snapshot::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments, Cli::command()),
         Command::Lib => lib_path::run(),
     };
     outcome.unwrap_or_else(|error| {

@@ -4,16 +4,18 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use culeak_record::{Process, folder};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use culeak_record::{Process, State, folder};
 use culeak_report::Settings;
 
 use crate::flags::this_process;
+use crate::pid;
 
 /// A record of which only the start has been read.
 pub struct Known {
     pub path: PathBuf,
     pub process: Process,
+    pub state: State,
 }
 
 /// Where the library puts records under these settings.
@@ -21,15 +23,19 @@ pub fn home(settings: &Settings) -> PathBuf {
     settings.dir.as_ref().map_or_else(folder::default_path, |name| name.expand(&this_process()))
 }
 
-/// The files among `paths` and the records in its folders, each once. With no path, those of the latest run.
+/// The files among `paths`, and the records of its folders and pids, each once. With no path, the latest run's.
 pub fn find(paths: &[PathBuf], settings: &Settings) -> Result<Vec<PathBuf>> {
     if paths.is_empty() {
         return latest_run(&home(settings));
     }
     let mut records = Vec::new();
     for path in paths {
+        if let Some(pid) = path.to_str().and_then(|name| name.trim().parse().ok()).filter(|_| !path.exists()) {
+            records.extend(pid::records(pid, &home(settings))?);
+            continue;
+        }
         let metadata = fs::metadata(path)
-            .with_context(|| format!("cannot read {} (culeak list shows the known records)", path.display()))?;
+            .map_err(|error| anyhow!("cannot read {}: {error}; `culeak list` shows the records", path.display()))?;
         records.extend(if metadata.is_dir() { some_in_folder(path)? } else { vec![path.clone()] });
     }
     let mut seen = HashSet::new();
@@ -39,7 +45,7 @@ pub fn find(paths: &[PathBuf], settings: &Settings) -> Result<Vec<PathBuf>> {
 
 /// Those that can be read, the newest process first.
 pub fn peek_all(paths: Vec<PathBuf>) -> Vec<Known> {
-    let peek = |path: PathBuf| culeak_record::peek(&path).ok().map(|(process, _)| Known { path, process });
+    let peek = |path: PathBuf| culeak_record::peek(&path).ok().map(|(process, state)| Known { path, process, state });
     let mut known: Vec<Known> = paths.into_iter().filter_map(peek).collect();
     known.sort_by_key(|record| std::cmp::Reverse(record.process.started_at));
     known

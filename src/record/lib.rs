@@ -2,6 +2,7 @@
 //!
 //! The library keeps a record true at every instant. Everything that judges or prints works on a [`Snapshot`] of it.
 
+mod amend;
 mod amount;
 pub mod folder;
 mod host;
@@ -15,6 +16,7 @@ mod snapshot;
 mod tests;
 mod write;
 
+pub use amend::{copy, set_ending};
 pub use amount::Amount;
 pub use host::unaccounted_host_bytes;
 pub use kind::{Kind, Language, Role};

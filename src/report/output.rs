@@ -49,7 +49,7 @@ fn fill(file: &File, contents: impl Contents) -> io::Result<()> {
     buffered.flush()
 }
 
-fn is_stream(path: &Path) -> bool {
+pub fn is_stream(path: &Path) -> bool {
     path.starts_with("/dev/fd") || path.starts_with("/proc") || fs::metadata(path).is_ok_and(|file| !file.is_file())
 }
 

@@ -1,13 +1,15 @@
 //! Processes of a run that outlive its command, and so keep their GPU memory.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use culeak_record::{Identity, Kind, Process};
 use culeak_report::words::{bytes, command, counted, sum};
 use culeak_report::{Finding, ProcessReport, Report, Rule};
+
+use crate::pid;
 
 /// Workers often end just after their parent.
 const GRACE: Duration = Duration::from_secs(1);
@@ -22,13 +24,13 @@ pub struct Survivor {
 /// A forked worker may never call CUDA, and yet the driver frees nothing of its parent's while it lives. Both it and a
 /// worker with a record of its own are known by having a record mapped.
 pub fn survivors(records: &[PathBuf]) -> Vec<Survivor> {
-    let records: Vec<(String, &PathBuf)> =
-        records.iter().filter_map(|path| Some((fs::canonicalize(path).ok()?.to_str()?.to_owned(), path))).collect();
+    let by_real_path = records.iter().filter_map(|path| Some((fs::canonicalize(path).ok()?, path.clone())));
+    let records: HashMap<PathBuf, PathBuf> = by_real_path.collect();
     let (deadline, since) = (Instant::now() + GRACE, Identity::of_this_process().start_ticks);
     loop {
-        let entries = fs::read_dir("/proc").into_iter().flatten().flatten().filter(|_| !records.is_empty());
-        let found: Vec<Survivor> =
-            entries.flat_map(|entry| examine(&entry.path(), since, &records)).flatten().collect();
+        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+        let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        let found: Vec<Survivor> = pids.filter_map(|pid| examine(pid, since, &records)).flatten().collect();
         if found.is_empty() || Instant::now() > deadline {
             return found;
         }
@@ -36,16 +38,14 @@ pub fn survivors(records: &[PathBuf]) -> Vec<Survivor> {
     }
 }
 
-fn examine(folder: &Path, since: u64, records: &[(String, &PathBuf)]) -> Option<Vec<Survivor>> {
-    let read = |name: &str| Some(String::from_utf8_lossy(&fs::read(folder.join(name)).ok()?).into_owned());
-    let pid: u32 = folder.file_name()?.to_str()?.parse().ok()?;
+fn examine(pid: u32, since: u64, records: &HashMap<PathBuf, PathBuf>) -> Option<Vec<Survivor>> {
+    let read = |name: &str| Some(String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/{name}")).ok()?).into_owned());
     let start_ticks: u64 = read("stat")?.rsplit_once(')')?.1.split_whitespace().nth(19)?.parse().ok()?;
-    let maps = Some("maps").filter(|_| start_ticks >= since).and_then(read)?;
-    let mapped: HashSet<&str> = maps.lines().filter_map(|line| Some(&line[line.find('/')?..])).collect();
+    let maps = Some(pid).filter(|_| start_ticks >= since).and_then(pid::maps)?;
+    let held: BTreeSet<&PathBuf> = pid::mapped_records(&maps).filter_map(|path| records.get(path)).collect();
     let command = read("cmdline")?.split_terminator('\0').map(String::from).collect();
     let process = Process { pid, command, ..Process::default() };
-    let held = records.iter().filter(|(name, _)| mapped.contains(name.as_str()));
-    Some(held.map(|&(_, record)| Survivor { process: process.clone(), record: record.clone() }).collect())
+    Some(held.into_iter().map(|record| Survivor { process: process.clone(), record: record.clone() }).collect())
 }
 
 /// With the indexes of the processes whose memory is kept.

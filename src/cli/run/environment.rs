@@ -8,12 +8,13 @@ use std::time::SystemTime;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use culeak_record::{Process, RUN_VARIABLE, folder};
+use culeak_record::{RUN_VARIABLE, folder};
 use culeak_report::{Settings, Suppressions};
 use rustix::fs::{Access, access};
 
 use crate::embedded;
 use crate::flags::{Flags, this_process};
+use crate::records::{self, Known};
 
 /// The processes write no report and keep their statuses. A suppressions file may be a pipe, which `run` has emptied.
 const KEPT_BACK: [&str; 3] = ["CULEAK_JSON", "CULEAK_ERROR_EXITCODE", "CULEAK_SUPPRESSIONS"];
@@ -58,9 +59,8 @@ fn outer_run() -> Option<String> {
 impl Run {
     pub fn new(settings: &Settings) -> Result<Self> {
         let process = this_process();
-        let named = settings.dir.as_ref().map(|name| name.expand(&process));
-        let folder = path::absolute(named.clone().unwrap_or_else(folder::default_path))?;
-        let made = if named.is_some() { fs::create_dir_all(&folder) } else { folder::prepare_default(&folder) };
+        let folder = path::absolute(records::home(settings))?;
+        let made = if settings.dir.is_some() { fs::create_dir_all(&folder) } else { folder::prepare_default(&folder) };
         made.and_then(|()| Ok(access(&folder, Access::WRITE_OK)?))
             .with_context(|| format!("cannot keep records in {}; --dir names another folder", folder.display()))?;
         let now = SystemTime::UNIX_EPOCH.elapsed()?.as_nanos();
@@ -76,8 +76,10 @@ impl Run {
         }
     }
 
-    pub fn includes(&self, process: &Process) -> bool {
-        process.run.as_ref().is_some_and(|name| name.starts_with(&self.name))
+    pub fn records(&self) -> Vec<Known> {
+        let mut known = records::peek_all(folder::records(&self.folder).unwrap_or_default());
+        known.retain(|record| record.process.run.as_ref().is_some_and(|name| name.starts_with(&self.name)));
+        known
     }
 }
 

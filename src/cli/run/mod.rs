@@ -13,7 +13,7 @@ use std::time::{Instant, SystemTime};
 
 use anyhow::Result;
 use clap::{Args, ValueHint};
-use culeak_record::{Process, State, folder};
+use culeak_record::{Process, State};
 use culeak_report::words::command;
 use culeak_report::{Finding, Launch, Report, Rule, Settings, Suppressions};
 
@@ -21,9 +21,10 @@ use self::environment::Run;
 use self::signals::Supervisor;
 use self::watchable::Obstacle;
 use crate::after_exit::{self, Baseline};
+use crate::complain;
 use crate::flags::{Flags, this_process};
 use crate::read::{Detail, Reading};
-use crate::{complain, records};
+use crate::records::Known;
 
 /// As a shell has them.
 const CANNOT_RUN: u8 = 126;
@@ -87,20 +88,17 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 }
 
 fn gather(run: &Run, mut launch: Launch, baseline: &Baseline, settings: &Settings, hidden: &Suppressions) -> Report {
-    let find = || -> Vec<PathBuf> {
-        let known = records::peek_all(folder::records(&run.folder).unwrap_or_default());
-        known.into_iter().filter(|record| run.includes(&record.process)).map(|record| record.path).collect()
-    };
-    let survivors = after_exit::survivors(&find());
-    let detail = if settings.json.is_some() { Detail::Full } else { Detail::Text };
-    let reading = Reading { settings, suppressions: hidden, detail };
-    let (mut processes, errors) = reading.processes(&find());
-    // Only a parent learns which signal it was, and a signal leaves the program no time to write it down.
-    let is_child = |process: &Process| process.pid == launch.process.pid && process.host == launch.process.host;
-    for child in processes.iter_mut().filter(|one| is_child(&one.process) && one.state == State::Killed(None)) {
-        child.state = launch.state;
-        child.seconds = child.seconds.max(launch.seconds);
+    let survivors = after_exit::survivors(&run.records().into_iter().map(|record| record.path).collect::<Vec<_>>());
+    let records = run.records();
+    for Known { path, process, state } in &records {
+        if (process.pid, &process.host, *state) == (launch.process.pid, &launch.process.host, State::Killed(None)) {
+            // Only a parent learns which signal it was. Without that, the report says that the end was abrupt.
+            let _ = culeak_record::set_ending(path, launch.state, launch.seconds);
+        }
     }
+    let detail = if settings.json.is_some() { Detail::Full } else { Detail::Text };
+    let paths: Vec<PathBuf> = records.into_iter().map(|record| record.path).collect();
+    let (processes, errors) = Reading { settings, suppressions: hidden, detail }.processes(&paths);
     errors.iter().for_each(|line| complain(line));
     // Where a launcher starts one `culeak run` for each rank, `%r` tells their files apart.
     let rank = processes.first().and_then(|first| first.process.rank);

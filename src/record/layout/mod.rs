@@ -54,7 +54,7 @@ words! {
     pub struct Header {
         pub(crate) magic: Word,
         pub(crate) version: Word,
-        /// 0 while running, 1 after an exit, 2 after a signal.
+        /// 0 while running, 1 after an exit, 2 after a signal, 3 in a copy that was made while running.
         ending: Word,
         /// The exit status, or the signal.
         status: Word,
@@ -101,11 +101,16 @@ impl Header {
         self.ending.publish(ending);
     }
 
+    pub(crate) fn mark_as_copy(&self) {
+        self.ending.publish(3);
+    }
+
     pub(crate) fn ending(&self) -> Option<State> {
         let status = self.status.get() as i32;
         match self.ending.get() {
             1 => Some(State::Exited(status)),
             2 => Some(State::Killed((status != 0).then_some(status))),
+            3 => Some(State::Running),
             _ => None,
         }
     }

@@ -52,7 +52,7 @@ fn read_file(path: &Path, limit: u64) -> Result<Snapshot, ReadError> {
 }
 
 /// Reads the header, and up to `limit` bytes more only if it is a record's.
-fn read_words(mut source: impl Read, limit: u64) -> Result<Vec<Word>, ReadError> {
+pub(crate) fn read_words(mut source: impl Read, limit: u64) -> Result<Vec<Word>, ReadError> {
     let mut bytes = Vec::new();
     source.by_ref().take((Header::LENGTH * WORD) as u64).read_to_end(&mut bytes)?;
     match bytes.first_chunk() {
