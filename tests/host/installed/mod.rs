@@ -4,8 +4,10 @@
 //! |---|---|
 //! | `TEST_PYTHONS` | the Pythons to try, separated by colons |
 //! | `TEST_UNKNOWN_PYTHON` | a Python newer than any that the library can read |
+//! | `TEST_SUITE_PYTHON` | a Python that has CPython's own `test` package |
 //! | `TEST_JULIAS` | the Julias to try, separated by colons |
 
+mod everyday;
 mod examples;
 mod julia;
 mod python;
