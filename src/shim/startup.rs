@@ -26,7 +26,6 @@ static CONSTRUCTOR: extern "C" fn() = {
             guest::contain(|| {
                 Startup::get();
                 crate::loader::modules::current();
-                crate::loader::real::find_all();
             })
         });
     }

@@ -4,6 +4,7 @@ pub mod fork;
 mod heap;
 pub mod output;
 pub mod readable;
+mod sanitizers;
 mod thread;
 
 use std::ffi::c_int;

@@ -1,11 +1,12 @@
 //! The loader's own list of modules, and their memory.
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ops::ControlFlow;
 
-use libc::{Elf64_Phdr, PF_R, PT_DYNAMIC, PT_LOAD, dl_phdr_info};
+use libc::{Elf64_Ehdr, Elf64_Phdr, PF_R, PT_DYNAMIC, PT_LOAD, dl_phdr_info};
 
 use super::elf::{Image, Tables};
+use crate::guest::readable::Window;
 
 /// A module that cannot be unloaded while this is borrowed.
 pub struct Listed<'a> {
@@ -43,6 +44,44 @@ impl<'a> Listed<'a> {
 
     pub fn tables(&self) -> Option<Tables<'a>> {
         Tables::new(&self.image(), self.range(self.headers_of(PT_DYNAMIC).next()?).start)
+    }
+}
+
+/// The public start of `struct link_map`.
+#[repr(C)]
+struct Link {
+    base: usize,
+    name: *const c_char,
+    dynamic: usize,
+    next: *const Link,
+}
+
+/// The start of `struct r_debug`, by which debuggers find the list.
+#[repr(C)]
+struct Rendezvous {
+    version: c_int,
+    first: *const Link,
+}
+
+unsafe extern "C" {
+    static _r_debug: Rendezvous;
+}
+
+/// The modules whose ELF header is at their base, without their names. It takes no lock, and calls nothing that a
+/// sanitizer needs `dlsym` to forward.
+///
+/// # Safety
+/// The caller must stop before it comes to a module that another thread may load or unload.
+pub unsafe fn unlocked() -> impl Iterator<Item = Listed<'static>> {
+    // SAFETY: the loader made the list before any code ran. A mapped ELF header is followed by its program headers.
+    unsafe {
+        std::iter::successors(_r_debug.first.as_ref(), |link| link.next.as_ref()).filter_map(|link| {
+            (Window::default().word(link.base)? as u32 == u32::from_le_bytes(*b"\x7fELF")).then_some(())?;
+            let header = &*(link.base as *const Elf64_Ehdr);
+            let first = (link.base + header.e_phoff as usize) as *const Elf64_Phdr;
+            let headers = std::slice::from_raw_parts(first, header.e_phnum.into());
+            Some(Listed { name: b"", base: link.base, headers, changes: (0, 0) })
+        })
     }
 }
 

@@ -1,10 +1,10 @@
 //! The `dlsym` and `dlclose` that come after ours.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{elf, listing};
+use crate::guest::keep_errno;
 
 pub static DLSYM: Next = Next::new("dlsym");
 pub static DLCLOSE: Next = Next::new("dlclose");
@@ -19,27 +19,18 @@ impl Next {
         Self { name, address: AtomicUsize::new(0) }
     }
 
-    /// Works before our constructor, and from inside a `malloc` that is setting itself up.
+    /// Works before our constructor, from a `malloc` or a sanitizer that is setting itself up, and in a forked child.
     pub fn address(&self) -> Option<usize> {
         if self.address.load(Relaxed) == 0 {
-            let (name, mut is_behind_us) = (self.name.as_bytes(), false);
-            listing::each(&mut |listed| {
-                let found = is_behind_us.then(|| listed.tables()?.lookup(name, elf::gnu_hash(name))).flatten();
-                is_behind_us |= listed.contains(Self::address as *const () as usize);
-                found.map_or(ControlFlow::Continue(()), |symbol| {
-                    self.address.store(symbol.address, Relaxed);
-                    ControlFlow::Break(())
-                })
-            });
+            let name = self.name.as_bytes();
+            // SAFETY: the search ends at libc at the latest, and all up to there came with the program.
+            let modules = unsafe { listing::unlocked() };
+            let mut behind = modules.skip_while(|listed| !listed.contains(Self::address as *const () as usize)).skip(1);
+            let found = keep_errno(|| behind.find_map(|listed| listed.tables()?.lookup(name, elf::gnu_hash(name))))?;
+            self.address.store(found.address, Relaxed);
         }
-        Some(self.address.load(Relaxed)).filter(|&address| address != 0)
+        Some(self.address.load(Relaxed))
     }
-}
-
-/// Before any fork, after which the loader's list may be locked for good.
-pub fn find_all() {
-    DLSYM.address();
-    DLCLOSE.address();
 }
 
 /// The real `dlsym`, with this library as its caller.

@@ -74,6 +74,15 @@ fn another_interposer_sees_what_it_saw_before_and_each_call_counts_once() {
 }
 
 #[test]
+fn a_malloc_that_looks_up_the_real_one_can_start() {
+    let (other, program) = (library("own_malloc.c", &[]), hazard("interposed.c", &[]));
+    for order in [[shim(), &other], [&other, shim()]] {
+        let run = program.run_in(Rc::new(Sandbox::new()), Some(&preload(&order)), |_, _| {});
+        assert_eq!(counts(&run, "@kept"), (1, 1));
+    }
+}
+
+#[test]
 fn two_versions_of_cufft_each_get_their_own_callers() {
     let [older, newer] = ["-l:libcufft.so.11", "-l:libcufft.so.12"].map(|link| library("cufft_user.c", &[link]));
     for binding in ["now", "lazy", "global", "deep"] {

@@ -11,6 +11,7 @@ mod everyday;
 mod examples;
 mod julia;
 mod python;
+mod sanitizers;
 
 use std::env;
 
