@@ -18,6 +18,7 @@ pub fn write(folder: &Path) -> io::Result<Writer> {
         directory: "/app".into(),
         started_at: 1_700_000_000_000_000_000,
         identity: Identity { boot: "boot".into(), pid_namespace: 5, start_ticks: 6 },
+        ..Process::default()
     };
     let mut writer = Writer::create(Ok(folder), &process)?;
     let module = Module { path: "/app/libmodel.so".into(), build_id: Some("c0ffee".into()), ..Module::default() };
