@@ -40,11 +40,10 @@ impl Window {
 
     #[inline]
     fn reach(&mut self, address: usize) -> bool {
-        address.wrapping_sub(self.start) < self.bytes || self.probe(address & !(PAGE - 1))
-    }
-
-    #[cold]
-    fn probe(&mut self, page: usize) -> bool {
+        if address.wrapping_sub(self.start) < self.bytes {
+            return true;
+        }
+        let page = address & !(PAGE - 1);
         let is_readable = is_readable(page);
         if is_readable {
             *self = Self { start: page, bytes: PAGE };
@@ -54,6 +53,7 @@ impl Window {
 }
 
 /// Has the kernel compare the word with a value and then move no waiters, which fails with `EFAULT` if it cannot be read.
+#[cold]
 fn is_readable(address: usize) -> bool {
     let (operation, elsewhere) = (libc::FUTEX_CMP_REQUEUE | libc::FUTEX_PRIVATE_FLAG, 0_u32);
     // SAFETY: with no waiter to wake or move, the call changes nothing.

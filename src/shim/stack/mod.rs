@@ -19,7 +19,7 @@ pub use self::atlas::Atlas;
 use self::compose::{Composer, Described};
 pub use self::julia::JuliaNames;
 use self::python::Item;
-use self::rules::{Code, Rules};
+use self::rules::{Code, Cursor, Rules};
 pub use self::search::caller;
 pub use self::walk::Registers;
 use self::walk::{End, NativeFrame, walk};
@@ -110,10 +110,11 @@ impl Unwinder {
     #[inline]
     pub fn fingerprint(&self, start: Registers, depth: usize, seed: u64) -> Option<u64> {
         let (mut hash, mut left, mut is_in_statement) = (seed, Depth::of(depth), false);
+        let mut cursor = Cursor::default();
         let end = walk(
             start,
             self.own_stack.as_ref()?,
-            |address| self.rules.get(address).copied(),
+            |address| self.rules.next(&mut cursor, address),
             |frame| {
                 left.admit(frame.code.tells_sites_apart())?;
                 if frame.code.tells_sites_apart() {
@@ -191,11 +192,7 @@ impl Unwinder {
     }
 
     fn rule(rules: &mut Rules, atlas: &mut Atlas, address: usize) -> rules::Rule {
-        rules.get(address).copied().unwrap_or_else(|| {
-            let rule = atlas.rule_for(address);
-            rules.insert(address, rule);
-            rule
-        })
+        rules.get_or_learn(address, || atlas.rule_for(address))
     }
 }
 

@@ -1,5 +1,9 @@
 //! How to get from a frame to its caller's, worked out once for each return address.
 
+use std::cell::Cell;
+
+use hashbrown::HashTable;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rule {
     pub step: Step,
@@ -46,49 +50,63 @@ pub enum Code {
     Unknown,
 }
 
-/// Open addressing, because a look-up is on the critical path of every frame.
+/// The rules in the order in which they were learned, which keeps a stack's own close together.
+#[derive(Default)]
 pub struct Rules {
-    slots: Box<[(usize, Rule)]>,
-    used: usize,
+    entries: Vec<Entry>,
+    by_address: HashTable<u32>,
 }
 
-const FEWEST_SLOTS: usize = 1 << 8;
-const MOST_SLOTS: usize = 1 << 20;
+/// Where a walk is among the rules.
+#[derive(Clone, Copy, Default)]
+pub struct Cursor(u32);
 
-impl Default for Rules {
-    fn default() -> Self {
-        Self::with_slots(FEWEST_SLOTS)
-    }
+struct Entry {
+    address: usize,
+    rule: Rule,
+    /// The entries of the two latest callers. Trying these first lets the processor run ahead of the stack's contents.
+    callers: [Cell<u32>; 2],
 }
+
+const MOST_RULES: usize = 1 << 19;
 
 impl Rules {
-    fn with_slots(count: usize) -> Self {
-        Self { slots: vec![(0, Rule::default()); count].into(), used: 0 }
+    /// The rule for the caller of the frame at the cursor, which moves on to it.
+    #[inline(always)]
+    pub fn next(&self, cursor: &mut Cursor, address: usize) -> Option<Rule> {
+        let callers = &self.entries.get(cursor.0 as usize)?.callers;
+        for likely in callers.iter().map(Cell::get) {
+            if let Some(entry) = self.entries.get(likely as usize).filter(|entry| entry.address == address) {
+                *cursor = Cursor(likely);
+                return Some(entry.rule);
+            }
+        }
+        *cursor = Cursor(self.position(address)?);
+        callers[1].set(callers[0].replace(cursor.0));
+        Some(self.entries.get(cursor.0 as usize)?.rule)
+    }
+
+    pub fn get_or_learn(&mut self, address: usize, learn: impl FnOnce() -> Rule) -> Rule {
+        if let Some(position) = self.position(address) {
+            return self.entries[position as usize].rule;
+        }
+        if self.entries.len() == MOST_RULES {
+            *self = Self::default();
+        }
+        let (rule, position) = (learn(), self.entries.len() as u32);
+        self.entries.push(Entry { address, rule, callers: [Cell::new(position + 1), Cell::new(0)] });
+        self.by_address.insert_unique(hash(address), position, |&other| hash(self.entries[other as usize].address));
+        rule
     }
 
     #[inline]
-    pub fn get(&self, address: usize) -> Option<&Rule> {
-        let (known, rule) = &self.slots[self.position(address)];
-        (*known == address).then_some(rule)
+    fn position(&self, address: usize) -> Option<u32> {
+        let is_match = |&position: &u32| self.entries.get(position as usize).is_some_and(|entry| entry.address == address);
+        self.by_address.find(hash(address), is_match).copied()
     }
+}
 
-    pub fn insert(&mut self, address: usize, rule: Rule) {
-        if self.used * 3 > self.slots.len() {
-            let full = std::mem::replace(self, Self::with_slots((self.slots.len() * 2).min(MOST_SLOTS)));
-            let kept = full.slots.iter().filter(|slot| slot.0 != 0 && full.slots.len() < MOST_SLOTS);
-            kept.for_each(|&(address, rule)| self.insert(address, rule));
-        }
-        self.slots[self.position(address)] = (address, rule);
-        self.used += 1;
-    }
-
-    #[inline]
-    fn position(&self, address: usize) -> usize {
-        let mask = self.slots.len() - 1;
-        let mut position = address.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40 & mask;
-        while self.slots[position].0 != address && self.slots[position].0 != 0 {
-            position = (position + 1) & mask;
-        }
-        position
-    }
+#[inline]
+fn hash(address: usize) -> u64 {
+    super::mix(0, address as u64)
 }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::ops::Range;
 
 use super::Unwinder;
-use super::rules::Code;
+use super::rules::{Code, Cursor};
 use super::walk::{End, NativeFrame, Registers, saved_register_slots, walk};
 use crate::guest::readable::Window;
 use crate::guest::{self, SMALL_STACK, Thread, on_own_stack};
@@ -70,7 +70,8 @@ impl Unwinder {
         let start = Registers::here();
         self.atlas();
         let mut search = Search::new(&test);
-        let known = |address| self.rules.get(address).copied();
+        let mut cursor = Cursor::default();
+        let known = |address| self.rules.next(&mut cursor, address);
         if walk(start, self.own_stack.as_ref()?, known, |frame| search.visit(frame)) == End::Unlearned {
             search = Search::new(&test);
             on_own_stack(SMALL_STACK, || self.walk_and_learn(start, |frame| search.visit(frame)));
