@@ -9,7 +9,7 @@ from turns import HERE, Bench, added, added_row, bench, median, row, start, whol
 def pytorch(setup: Bench) -> None:
     command = [sys.executable, str(HERE / "train.py")]
     variants = {"plain": (command, {}), "noise": (command, {}), "culeak": (command, setup.watched)}
-    with start({**variants, "recorder": ([*command, "--record"], {})}) as workers:
+    with start({**variants, "recorder": ([*command, "--record"], {})}, copies=4) as workers:
         steps = setup.ask_each(workers, "step")
         added_row("training step", steps, "PyTorch's recorder adds", added(steps, "recorder"), 1 / 10)
         rise = workers["culeak"].ask("resident") - workers["plain"].ask("resident")
@@ -21,7 +21,7 @@ def pytorch(setup: Bench) -> None:
 def runtime(setup: Bench) -> None:
     command = [str(setup.compile("nvcc", "runtime.cu", "-arch=native"))]
     variants = {"plain": (command, {}), "noise": (command, {}), "culeak": (command, setup.watched)}
-    with start({**variants, "sanitizer": (["compute-sanitizer", "--leak-check", "full", *command], {})}) as workers:
+    with start({**variants, "sanitizer": (["compute-sanitizer", "--leak-check", "full", *command], {})}, copies=8) as workers:
         pairs = setup.ask_each(workers, "allocate")
         added_row("cudaMallocAsync and its free", pairs, "compute-sanitizer adds", added(pairs, "sanitizer"), 1 / 20)
         launches = setup.ask_each({name: workers[name] for name in variants}, "launch")

@@ -32,7 +32,7 @@ def seconds_each(work: Callable[[], object], times: int) -> float:
 
 
 WORK: dict[str, Callable[[], float]] = {
-    "step": lambda: seconds_each(step, 3),
+    "step": lambda: seconds_each(step, 5),
     "empty": lambda: seconds_each(lambda: torch.empty(1024, device="cuda"), 2000),
     "resident": lambda: int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize(),
 }

@@ -1,6 +1,7 @@
 """Times variants of a program in alternating turns. Whole runs differ by more than the library adds."""
 
 import argparse
+import itertools
 import os
 import random
 import statistics
@@ -52,35 +53,36 @@ class Bench:
 
 
 class Worker:
-    """A process that does the work named on each line of its input, and prints one number for it."""
+    """Processes that do the work named on each line of their input, and print one number for it.
 
-    def __init__(self, process: "subprocess.Popen[str]") -> None:
-        self.process = process
+    Two copies of a program differ by a few percent for as long as they live, so several take the requests in turn.
+    """
+
+    def __init__(self, processes: Sequence["subprocess.Popen[str]"]) -> None:
+        self.processes = itertools.cycle(processes)
 
     def ask(self, work: str) -> float:
-        assert self.process.stdin and self.process.stdout
-        print(work, file=self.process.stdin, flush=True)
-        for line in self.process.stdout:
+        process = next(self.processes)
+        assert process.stdin and process.stdout
+        print(work, file=process.stdin, flush=True)
+        for line in process.stdout:
             if not line.startswith("="):  # compute-sanitizer's own
                 return float(line)
-        raise SystemExit(f"{self.process.args!r} ended early")
+        raise SystemExit(f"{process.args!r} ended early")
 
     def asker(self, work: str) -> Callable[[], float]:
         return lambda: self.ask(work)
 
 
 @contextmanager
-def start(variants: Mapping[str, tuple[Command, Variables]]) -> Iterator[dict[str, Worker]]:
+def start(variants: Mapping[str, tuple[Command, Variables]], copies: int = 1) -> Iterator[dict[str, Worker]]:
     with ExitStack() as stack:
-        pipes = subprocess.PIPE
-        yield {
-            name: Worker(
-                stack.enter_context(
-                    subprocess.Popen(command, env={**os.environ, **variables}, stdin=pipes, stdout=pipes, text=True)
-                )
-            )
-            for name, (command, variables) in variants.items()
-        }
+
+        def spawn(command: Command, variables: Variables) -> "subprocess.Popen[str]":
+            pipe, env = subprocess.PIPE, {**os.environ, **variables}
+            return stack.enter_context(subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, text=True))
+
+        yield {name: Worker([spawn(*variant) for _ in range(copies)]) for name, variant in variants.items()}
 
 
 @contextmanager

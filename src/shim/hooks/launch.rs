@@ -45,21 +45,23 @@ hooks! {
 #[inline]
 fn watch(call: Call<Status>, what: Use) -> Status {
     let (Use::Kernel(handle) | Use::Graph(handle) | Use::Other(handle)) = what;
-    match Visit::begin_unchecked().filter(|visit| visit.is_first_use(call.name, handle)) {
-        Some(_) => first_use(call, what),
-        None => (call.forward)(),
+    match Visit::begin_unchecked().is_none_or(|visit| visit.is_routine(call.name, handle)) {
+        true => (call.forward)(),
+        false => look_closer(call, what, handle),
     }
 }
 
 #[cold]
-fn first_use(call: Call<Status>, what: Use) -> Status {
+fn look_closer(call: Call<Status>, what: Use, handle: Handle) -> Status {
     let Some(visit) = Visit::begin() else { return (call.forward)() };
     let before = visit.record(|recorder| {
         let place = recorder.place(Placement::Context)?;
-        Ok((place, recorder.begin_measuring(Kind::Cost, place.device)))
+        Ok(recorder
+            .is_first_use(call.name, handle)
+            .then(|| (place, recorder.begin_measuring(Kind::Cost, place.device))))
     });
+    let Some((place, reading)) = before.flatten() else { return (call.forward)() };
     let status = visit.thread.within(Scope::Driver, call.forward);
-    let Some((place, reading)) = before else { return status };
     visit.record(|recorder| {
         if status != SUCCESS {
             return if status == OUT_OF_MEMORY { recorder.failed(Kind::Cost, call.name, place, None) } else { Ok(()) };

@@ -70,7 +70,6 @@ fn link(recorder: &Recorder, status: Status, find: impl FnOnce(&Mappings) -> Opt
 }
 
 fn map(recorder: &mut Recorder, status: Status, start: Handle, bytes: u64, handle: Handle) -> io::Result<()> {
-    recorder.local.has_mapped = true;
     let mapping =
         link(recorder, status, |all| Some(Link::Mapping { start, bytes, backing: all.backing_of_handle(handle)? }));
     // Imported memory shows its size only now.

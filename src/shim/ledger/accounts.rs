@@ -87,6 +87,12 @@ impl Account {
         self.is_segment.load(Relaxed)
     }
 
+    /// Starts to fetch the counters, which a busy program has usually pushed out of the cache.
+    #[inline]
+    pub fn warm_up(&self) {
+        std::hint::black_box(self.tally.total.count.get());
+    }
+
     /// A library's burst of objects at start-up would crowd the program's own allocations into the last tick.
     #[inline]
     fn moves_clock(&self) -> bool {

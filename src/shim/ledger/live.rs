@@ -151,7 +151,9 @@ impl LiveTable {
     pub fn remove(&self, key: Key) -> Option<Entry> {
         let (hash, mut shard) = self.shard(key);
         let (entry, _) = shard.entries.find_entry(hash, |entry| entry.key() == key).ok()?.remove();
-        shard.departed[Self::departed_slot(hash)] = Departed { id: key.id, account: entry.account, freed_at: 0 };
+        if key.space != Space::Block {
+            shard.departed[Self::departed_slot(hash)] = Departed { id: key.id, account: entry.account, freed_at: 0 };
+        }
         Some(entry)
     }
 
@@ -187,7 +189,9 @@ impl LiveTable {
     #[inline]
     fn shard(&self, key: Key) -> (u64, MutexGuard<'_, Shard>) {
         let hash = hash_of(key);
-        (hash, lock(&self.0[(hash >> 32) as usize % SHARDS].0))
+        // A pool has a lock of its own, so spreading its blocks would gain nothing and cost a cache miss for each.
+        let index = if key.space == Space::Block { 0 } else { (hash >> 32) as usize % SHARDS };
+        (hash, lock(&self.0[index].0))
     }
 
     #[inline]

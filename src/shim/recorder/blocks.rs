@@ -11,7 +11,9 @@ use crate::ledger::{ContextId, Key, Resource, Shortage, Space};
 impl Recorder<'_> {
     #[inline]
     pub fn block_made(&mut self, pool: &'static str, device: Option<u32>, address: u64, bytes: u64) -> io::Result<()> {
-        self.recognise_segment(address, bytes)?;
+        if self.local.segment_searches != 0 {
+            self.recognise_segment(address, bytes)?;
+        }
         let site = self.site(Kind::Block, pool, device)?;
         let block = Resource { key: Key { space: Space::Block, id: address }, bytes, context: ContextId::NONE };
         self.ledger.make(site, &mut self.local.pace, block, self.now).map(drop)
@@ -29,15 +31,12 @@ impl Recorder<'_> {
     }
 
     /// A pool takes a segment for a block, which then starts at its start or, if it was mapped, ends inside it.
-    #[inline]
+    #[cold]
     fn recognise_segment(&mut self, address: u64, bytes: u64) -> io::Result<()> {
-        let mut keys = [Some(Key { space: Space::Address, id: address }), None, None];
-        if std::mem::take(&mut self.local.has_mapped) {
-            let mappings = lock(&self.ledger.mappings);
-            keys[1] = mappings.backing_at(address);
-            keys[2] = mappings.backing_at(address.saturating_add(bytes.saturating_sub(1)));
-        }
-        let mut segments = keys.into_iter().flatten().filter_map(|key| self.ledger.find(key));
-        segments.try_for_each(|(_, account)| self.ledger.mark_segment(account))
+        self.local.segment_searches -= 1;
+        let ends = [address, address.saturating_add(bytes.saturating_sub(1))];
+        let backings = ends.map(|end| lock(&self.ledger.mappings).backing_at(end));
+        let keys = backings.into_iter().flatten().chain([Key { space: Space::Address, id: address }]);
+        keys.filter_map(|key| self.ledger.find(key)).try_for_each(|(_, account)| self.ledger.mark_segment(account))
     }
 }

@@ -8,7 +8,6 @@ use super::{Place, Recorder};
 use crate::guest::{SMALL_STACK, Scope, on_own_stack};
 use crate::ledger::{Resource, Space};
 use crate::measure::sample_host;
-use crate::stack::mix;
 use crate::startup;
 
 /// Handles are used again, and a JIT makes kernels without end.
@@ -42,17 +41,11 @@ impl Recorder<'_> {
     }
 
     /// Whether this thread has yet to use the handle in this way, in the current context.
-    #[inline]
     pub fn is_first_use(&mut self, function: &'static str, handle: u64) -> bool {
-        let context = mix(self.local.driver.current_context().unwrap_or(0), self.ledger.contexts.generation());
-        let key = mix(mix(context, function.as_ptr() as u64), handle);
-        !self.local.first_uses.contains_key(&key) && {
-            if self.local.first_uses.len() == MOST_FIRST_USES {
-                self.local.first_uses.clear();
-            }
-            self.local.first_uses.insert(key, ());
-            true
+        if self.local.first_uses.len() == MOST_FIRST_USES {
+            self.local.first_uses.clear();
         }
+        self.local.first_uses.insert(self.local.use_key(self.ledger, function, handle), ()).is_none()
     }
 
     /// The driver keeps such memory until the context ends.

@@ -4,6 +4,7 @@ mod blocks;
 mod contexts;
 mod costs;
 mod frees;
+mod known;
 mod places;
 mod resources;
 mod sites;
@@ -47,13 +48,13 @@ pub struct Local {
     pub driver: Driver,
     pub pace: Pace,
     pub searches: Searches,
-    sites: sites::Sites,
+    sites: known::KnownSites,
     /// The generation of the contexts, and the one that was current last.
     context: (u64, u64, Option<Context>),
     /// The kernels and other handles that have had their first use, by context.
     first_uses: Map<u64, ()>,
-    /// Memory has been mapped since the last block.
-    pub has_mapped: bool,
+    /// For how many more blocks to look for a segment, after the thread has taken memory from the driver.
+    segment_searches: u32,
 }
 
 impl Visit {
@@ -73,9 +74,14 @@ impl Visit {
         (!session::has_stopped()).then(Thread::current).map(|thread| Self { thread, scope: thread.unchecked_scope() })
     }
 
+    /// A launch is too quick for all that [`Self::record`] does, so this looks only at what the thread already knows.
     #[inline]
-    pub fn is_first_use(self, function: &'static str, handle: u64) -> bool {
-        self.record_if_started(|recorder| Ok(recorder.is_first_use(function, handle))).unwrap_or(false)
+    pub fn is_routine(self, function: &'static str, handle: u64) -> bool {
+        let (Some(session), Ok(state)) = (session::current(), self.thread.state.try_borrow()) else { return true };
+        state.local.session == std::ptr::from_ref(session) as usize
+            && state.local.generation == crate::loader::modules::generation()
+            && state.local.first_uses.contains_key(&state.local.use_key(&session.ledger, function, handle))
+            && !session.schedule.is_sample_due(startup::rough_seconds())
     }
 
     /// `None` if this thread is already at our work, or if the work failed, which stops all recording.
@@ -113,6 +119,12 @@ impl Visit {
 }
 
 impl Local {
+    #[inline]
+    fn use_key(&self, ledger: &Ledger, function: &'static str, handle: u64) -> u64 {
+        let context = self.driver.current_context().unwrap_or(0);
+        crate::stack::mix(crate::stack::mix(context, ledger.contexts.generation()) ^ function.as_ptr() as u64, handle)
+    }
+
     #[cold]
     fn renew(&mut self, session: &Session, atlas: &crate::stack::Atlas) {
         if self.session != std::ptr::from_ref(session) as usize {

@@ -8,12 +8,16 @@ use super::{Place, Recorder};
 use crate::guest::{SMALL_STACK, Scope, on_own_stack};
 use crate::ledger::{Account, Key, Resource, Shortage};
 
+/// A pool may take several segments before it cuts a block from each.
+const SEGMENT_SEARCHES: u32 = 256;
+
 impl Recorder<'_> {
     #[inline]
     pub fn made(&mut self, kind: Kind, function: &'static str, place: Place, key: Key, bytes: u64) -> io::Result<()> {
         let resource = Resource { key, bytes, context: place.context };
         if kind.is_memory() {
             place.mark_used();
+            self.local.segment_searches = SEGMENT_SEARCHES;
         }
         match self.scope {
             Scope::Owner(owner) if kind.occupies_device() => self.ledger.add_part(owner, resource, self.now),

@@ -3,16 +3,12 @@
 use std::io;
 
 use culeak_record::{Kind, Role};
-use hashbrown::HashTable;
 
 use super::Recorder;
 use crate::guest::{SMALL_STACK, Scope, on_own_stack};
 use crate::ledger::{Account, Call, Frame, Stack};
 use crate::loader::names;
 use crate::stack::{Registers, mix};
-
-/// Code that is compiled again and again has ever new fingerprints, for the same few sites.
-const MOST_FINGERPRINTS: usize = 1 << 18;
 
 const NVIDIA_LIBRARIES: [&str; 9] = [
     "libcublas",
@@ -26,46 +22,43 @@ const NVIDIA_LIBRARIES: [&str; 9] = [
     "libnccl",
 ];
 
-#[derive(Default)]
-pub(super) struct Sites {
-    era: (u64, bool, bool),
-    by_fingerprint: HashTable<(u64, &'static Account)>,
-}
-
-impl Sites {
-    pub fn keep_only_from(&mut self, era: (u64, bool, bool)) {
-        if std::mem::replace(&mut self.era, era) != era {
-            self.by_fingerprint.clear();
-        }
-    }
-
-    #[inline]
-    fn get(&self, fingerprint: u64) -> Option<&'static Account> {
-        self.by_fingerprint.find(fingerprint, |known| known.0 == fingerprint).map(|known| known.1)
-    }
-
-    fn insert(&mut self, fingerprint: u64, account: &'static Account) {
-        if self.by_fingerprint.len() == MOST_FINGERPRINTS {
-            self.by_fingerprint.clear();
-        }
-        self.by_fingerprint.insert_unique(fingerprint, (fingerprint, account), |known| known.0);
-    }
-}
-
 impl Recorder<'_> {
     /// `function` is the hook's name.
     #[inline(never)]
     pub fn site(&mut self, kind: Kind, function: &'static str, device: Option<u32>) -> io::Result<&'static Account> {
-        let (start, depth) = (Registers::here(), self.session.settings.depth);
-        let seed = mix(mix(function.as_ptr() as u64, kind as u64), device.map_or(0, |device| u64::from(device) + 1));
-        if let Some(known) = self.unwinder.fingerprint(start, depth, seed).and_then(|seen| self.local.sites.get(seen)) {
+        let start = Registers::here();
+        let seed =
+            mix(function.as_ptr() as u64, (kind as u64) << 40 | device.map_or(0, |device| u64::from(device) + 1));
+        let sources = self.unwinder.source_fingerprint(self.session.settings.depth, seed);
+        match self.local.sites.by_trail(sources, start, self.unwinder) {
+            Ok(known) => Ok(known),
+            Err(has_room) => self.walk_to_site(Call { kind, api: function, device }, start, sources, has_room),
+        }
+    }
+
+    #[inline(never)]
+    fn walk_to_site(
+        &mut self,
+        call: Call,
+        start: Registers,
+        sources: u64,
+        has_room: bool,
+    ) -> io::Result<&'static Account> {
+        let depth = self.session.settings.depth;
+        if let Some(known) =
+            self.unwinder.fingerprint(start, depth, sources).and_then(|seen| self.local.sites.get(seen))
+        {
+            // Only a stack that comes again is worth a trail.
+            if let Some(trail) = has_room.then(|| self.unwinder.trail(start, depth)).flatten() {
+                self.local.sites.add_trail(sources, start, trail, known);
+            }
             return Ok(known);
         }
         on_own_stack(SMALL_STACK, || {
             let stack = self.unwinder.capture(start, depth, &self.session.julia_names);
-            let call = Call { kind, api: names::stem(function), device };
-            let account = self.ledger.site(call, role(kind, self.scope, &stack), &stack)?;
-            if let Some(fingerprint) = self.unwinder.fingerprint(start, depth, seed) {
+            let role = role(call.kind, self.scope, &stack);
+            let account = self.ledger.site(Call { api: names::stem(call.api), ..call }, role, &stack)?;
+            if let Some(fingerprint) = self.unwinder.fingerprint(start, depth, sources) {
                 self.local.sites.insert(fingerprint, account);
             }
             Ok(account)

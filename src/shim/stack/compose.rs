@@ -70,7 +70,14 @@ impl Composer<'_> {
 
     fn python_groups(&self) -> VecDeque<Group> {
         let (mut groups, mut open) = (VecDeque::new(), Group::default());
-        for item in self.atlas.python.iter().flat_map(|python| python.frames()).take(super::python_limit(self.depth)) {
+        for item in self
+            .atlas
+            .python
+            .iter()
+            .filter_map(|python| python.frames())
+            .flatten()
+            .take(super::python_limit(self.depth))
+        {
             match item {
                 Item::Dummy(address) => groups.push_back(Group { anchor: Some(address), ..std::mem::take(&mut open) }),
                 Item::Frame(frame) => {

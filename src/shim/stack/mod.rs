@@ -10,6 +10,7 @@ mod rules;
 mod search;
 #[cfg(test)]
 mod tests;
+mod trail;
 mod walk;
 
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -21,8 +22,10 @@ pub use self::julia::JuliaNames;
 use self::python::Item;
 use self::rules::{Code, Cursor, Rules};
 pub use self::search::caller;
+use self::trail::Tracer;
+pub use self::trail::Trail;
 pub use self::walk::Registers;
-use self::walk::{End, NativeFrame, walk};
+use self::walk::{End, NativeFrame, Source, walk};
 use crate::guest::{self, SMALL_STACK, on_own_stack};
 use crate::ledger::Stack;
 use crate::loader::modules;
@@ -106,43 +109,62 @@ impl Unwinder {
         self.own_stack = None;
     }
 
-    /// Equal for two calls only if their stacks are. `None` if the stack holds something new. Call [`Self::atlas`] first.
+    /// Equal for two calls only if their Python frames and Julia statements are. Call [`Self::atlas`] first.
     #[inline]
-    pub fn fingerprint(&self, start: Registers, depth: usize, seed: u64) -> Option<u64> {
-        let (mut hash, mut left, mut is_in_statement) = (seed, Depth::of(depth), false);
-        let mut cursor = Cursor::default();
-        let end = walk(
-            start,
-            self.own_stack.as_ref()?,
-            |address| self.rules.next(&mut cursor, address),
-            |frame| {
-                left.admit(frame.code.tells_sites_apart())?;
-                if frame.code.tells_sites_apart() {
-                    hash = mix(hash, frame.address as u64);
-                }
-                is_in_statement |= frame.code == Code::JuliaTopLevel;
-                Continue(())
-            },
-        );
-        matches!(end, End::Outermost | End::Stopped)
-            .then(|| self.mix_sources(mix(hash, end as u64), depth, is_in_statement))
-    }
-
-    #[inline]
-    fn mix_sources(&self, mut hash: u64, depth: usize, is_in_statement: bool) -> u64 {
-        if let Some(python) = &self.atlas.python {
-            for item in python.frames().take(python_limit(depth)) {
+    pub fn source_fingerprint(&self, depth: usize, mut hash: u64) -> u64 {
+        if let Some(frames) = self.atlas.python.as_ref().and_then(|python| python.frames()) {
+            for item in frames.take(python_limit(depth)) {
                 if let Item::Frame(frame) = item {
                     let (code, instruction) = frame.identity();
                     hash = mix(mix(hash, code), instruction);
                 }
             }
         }
-        if let Some((file, line)) = self.atlas.julia.as_ref().filter(|_| is_in_statement).map(|julia| julia.statement())
-        {
+        if let Some((file, line)) = self.atlas.julia.as_ref().map(|julia| julia.statement()) {
             hash = mix(mix(hash, file as u64), line as u64);
         }
         hash
+    }
+
+    /// The same for native frames. `None` if the stack holds something new.
+    pub fn fingerprint(&self, start: Registers, depth: usize, seed: u64) -> Option<u64> {
+        self.hash_frames(start, depth, seed, |_, _| ())
+    }
+
+    /// What tells this stack from any other that starts at the same stack pointer.
+    pub fn trail(&self, start: Registers, depth: usize) -> Option<Trail> {
+        let mut tracer = Tracer::new(start, self.own_stack.as_ref()?);
+        self.hash_frames(start, depth, 0, |source, value| tracer.note(source, value))?;
+        tracer.finish()
+    }
+
+    #[inline]
+    pub fn is_on(&self, trail: &Trail, start: Registers) -> bool {
+        self.own_stack.as_ref().is_some_and(|own_stack| trail.is_followed(start, own_stack))
+    }
+
+    pub fn is_on_own_stack(&self, start: Registers) -> bool {
+        self.own_stack.as_ref().is_some_and(|own_stack| own_stack.contains(&start.sp))
+    }
+
+    #[inline]
+    fn hash_frames(
+        &self,
+        start: Registers,
+        depth: usize,
+        seed: u64,
+        depends_on: impl FnMut(Source, usize),
+    ) -> Option<u64> {
+        let (mut hash, mut left, mut cursor) = (seed, Depth::of(depth), Cursor::default());
+        let known = |address| self.rules.next(&mut cursor, address);
+        let end = walk(start, self.own_stack.as_ref()?, known, depends_on, |frame| {
+            left.admit(frame.code.tells_sites_apart())?;
+            if frame.code.tells_sites_apart() {
+                hash = mix(hash, frame.address as u64);
+            }
+            Continue(())
+        });
+        matches!(end, End::Outermost | End::Stopped).then(|| mix(hash, end as u64))
     }
 
     /// The whole stack. Needs a large stack of its own.
@@ -188,7 +210,7 @@ impl Unwinder {
 
     fn walk_and_learn(&mut self, start: Registers, visit: impl FnMut(NativeFrame) -> ControlFlow<()>) -> End {
         let own_stack = self.own_stack.clone().unwrap_or_default();
-        walk(start, &own_stack, |address| Some(Self::rule(&mut self.rules, &mut self.atlas, address)), visit)
+        walk(start, &own_stack, |address| Some(Self::rule(&mut self.rules, &mut self.atlas, address)), |_, _| (), visit)
     }
 
     fn rule(rules: &mut Rules, atlas: &mut Atlas, address: usize) -> rules::Rule {

@@ -101,7 +101,8 @@ impl Rules {
 
     #[inline]
     fn position(&self, address: usize) -> Option<u32> {
-        let is_match = |&position: &u32| self.entries.get(position as usize).is_some_and(|entry| entry.address == address);
+        let is_match =
+            |&position: &u32| self.entries.get(position as usize).is_some_and(|entry| entry.address == address);
         self.by_address.find(hash(address), is_match).copied()
     }
 }

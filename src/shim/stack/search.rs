@@ -72,7 +72,7 @@ impl Unwinder {
         let mut search = Search::new(&test);
         let mut cursor = Cursor::default();
         let known = |address| self.rules.next(&mut cursor, address);
-        if walk(start, self.own_stack.as_ref()?, known, |frame| search.visit(frame)) == End::Unlearned {
+        if walk(start, self.own_stack.as_ref()?, known, |_, _| (), |frame| search.visit(frame)) == End::Unlearned {
             search = Search::new(&test);
             on_own_stack(SMALL_STACK, || self.walk_and_learn(start, |frame| search.visit(frame)));
         }

@@ -13,7 +13,7 @@ pub struct Registers {
     /// A return address: just past an instruction of the frame's function.
     pub pc: usize,
     pub sp: usize,
-    fp: usize,
+    pub fp: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,33 +75,58 @@ impl Registers {
         };
         values
     }
+}
 
+/// Where a value came from.
+#[derive(Clone, Copy)]
+pub enum Source {
+    /// The frame pointer at the start.
+    Register,
+    Slot(usize),
+}
+
+struct Walker<F> {
+    registers: Registers,
+    fp_source: Source,
+    stack: Window,
+    /// Is told of each value that decides where the walk goes.
+    depends_on: F,
+}
+
+impl<F: FnMut(Source, usize)> Walker<F> {
     #[inline(always)]
-    fn caller(self, rule: &Rule, stack: &mut Window) -> Option<Self> {
+    fn step(&mut self, rule: &Rule) -> Option<()> {
         let at = |base: usize, offset: i32| base.wrapping_add_signed(offset as isize);
-        let (sp, pc_slot, fp_slot) = match rule.step {
+        let Registers { sp, fp, .. } = self.registers;
+        if matches!(rule.step, Step::FromFp | Step::Realigned | Step::Guess) {
+            (self.depends_on)(self.fp_source, fp);
+        }
+        let (end, pc_slot, fp_slot) = match rule.step {
             Step::FromSp | Step::FromFp => {
-                let end = at(if rule.step == Step::FromSp { self.sp } else { self.fp }, rule.cfa);
+                let end = at(if rule.step == Step::FromSp { sp } else { fp }, rule.cfa);
                 (end, at(end, rule.return_address), (rule.fp != 0).then(|| at(end, rule.fp)))
             }
             Step::Realigned => {
-                let end = stack.word(at(self.fp, rule.cfa))?;
-                (end, at(end, rule.return_address), Some(at(self.fp, rule.fp)))
+                let end = self.load(at(fp, rule.cfa))?;
+                (end, at(end, rule.return_address), Some(at(fp, rule.fp)))
             }
-            Step::Signal => {
-                let [sp, pc, fp] = [rule.cfa, rule.return_address, rule.fp].map(|slot| stack.word(at(self.sp, slot)));
-                // The interrupted instruction has not run, and may be the first of its function.
-                return Some(Self { pc: pc?.wrapping_add(1), sp: sp?, fp: fp? });
-            }
-            Step::Guess if self.fp >= self.sp => (at(self.fp, 16), at(self.fp, 8), Some(self.fp)),
+            Step::Signal => (self.load(at(sp, rule.cfa))?, at(sp, rule.return_address), Some(at(sp, rule.fp))),
+            Step::Guess if fp >= sp => (at(fp, 16), at(fp, 8), Some(fp)),
             Step::Guess | Step::Fallback | Step::Outermost => return None,
         };
-        let fp = match fp_slot {
-            Some(slot) => stack.word(slot)?,
-            None => self.fp,
-        };
-        let pc = without_signature(stack.word(pc_slot)?);
-        (sp > self.sp && pc != 0).then_some(Self { pc, sp, fp })
+        if let Some(slot) = fp_slot {
+            (self.registers.fp, self.fp_source) = (self.stack.word(slot)?, Source::Slot(slot));
+        }
+        // An interrupted instruction has not run, and may be the first of its function. Its stack may be another one.
+        let is_signal = rule.step == Step::Signal;
+        self.registers.pc = without_signature(self.load(pc_slot)?).wrapping_add(is_signal.into());
+        self.registers.sp = end;
+        ((end > sp || is_signal) && self.registers.pc != 0).then_some(())
+    }
+
+    #[inline(always)]
+    fn load(&mut self, slot: usize) -> Option<usize> {
+        self.stack.word(slot).inspect(|&value| (self.depends_on)(Source::Slot(slot), value))
     }
 }
 
@@ -111,26 +136,31 @@ pub fn walk(
     start: Registers,
     own_stack: &Range<usize>,
     mut rule_for: impl FnMut(usize) -> Option<Rule>,
+    depends_on: impl FnMut(Source, usize),
     mut visit: impl FnMut(NativeFrame) -> ControlFlow<()>,
 ) -> End {
     // SAFETY: a stack is readable from a live frame outwards.
-    let mut stack = unsafe {
+    let stack = unsafe {
         if own_stack.contains(&start.sp) { Window::over(start.sp..own_stack.end) } else { Window::around(start.sp) }
     };
-    let (mut registers, mut was_guessed) = (start, false);
+    let (mut walker, mut was_guessed) =
+        (Walker { registers: start, fp_source: Source::Register, stack, depends_on }, false);
     loop {
-        let Some(rule) = rule_for(registers.pc) else { return End::Unlearned };
+        let Registers { pc, sp, .. } = walker.registers;
+        let Some(rule) = rule_for(pc) else { return End::Unlearned };
         if rule.step == Step::Fallback {
             return End::NeedsFallback;
         }
         if was_guessed && rule.code == Code::Unknown {
             return End::Outermost;
         }
-        if visit(NativeFrame { address: registers.pc - 1, code: rule.code, sp: registers.sp }).is_break() {
+        if visit(NativeFrame { address: pc - 1, code: rule.code, sp }).is_break() {
             return End::Stopped;
         }
-        let Some(caller) = registers.caller(&rule, &mut stack) else { return End::Outermost };
-        (registers, was_guessed) = (caller, rule.step == Step::Guess);
+        if walker.step(&rule).is_none() {
+            return End::Outermost;
+        }
+        was_guessed = rule.step == Step::Guess;
     }
 }
 

@@ -67,11 +67,11 @@ impl Python {
 
     /// Innermost first. None once shutdown has begun, because that frees the states of the other threads.
     #[inline]
-    pub fn frames(&self) -> impl Iterator<Item = Item> {
+    pub fn frames(&self) -> Option<Frames> {
         let layout = self.layout.filter(|_| !self.has_begun_to_shut_down());
         let state = layout.map(|layout| (layout, (self.thread_state)())).filter(|&(_, state)| state != 0);
         // SAFETY: the state is this thread's, and the layout is this version's.
-        state.map(|(layout, state)| unsafe { Frames::of(state, layout, self.code_type) }).into_iter().flatten()
+        state.map(|(layout, state)| unsafe { Frames::of(state, layout, self.code_type) })
     }
 
     #[inline]
