@@ -10,7 +10,7 @@ class Outcomes(unittest.TestResult):
         super().__init__()
         self.started = []
 
-    def startTest(self, test):  # noqa: N802
+    def startTest(self, test):
         self.started.append(test.id())
 
 
