@@ -10,6 +10,7 @@ mod cufft;
 mod examples;
 mod failures;
 mod filters;
+mod formats;
 mod growth;
 mod handles;
 mod hazards;

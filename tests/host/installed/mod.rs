@@ -9,6 +9,7 @@
 
 mod everyday;
 mod examples;
+mod formats;
 mod julia;
 mod python;
 mod sanitizers;

@@ -1,0 +1,59 @@
+// Reading the page's data, and adding sites up.
+"use strict";
+
+/** @type {Frame} */
+const UNKNOWN_FRAME = { name: "unknown code", label: "unknown code", brief: "unknown code", own: false, native: true, source: null };
+/** @type {Site["verdict"][]} */
+const VERDICTS = ["growing", "steady", "freed"];
+
+/** @param {string} id */
+function unpack(id) {
+  const text = atob(byId(id).textContent ?? "");
+  const packed = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
+  return new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+/** @template Item @param {Item[]} items @param {(item: Item) => number} figure */
+function sum(items, figure) {
+  return items.reduce((total, item) => total + figure(item), 0);
+}
+
+/** The frames' indexes, innermost first. @param {View} view @param {Site} site */
+function stackOf(view, site) {
+  const frames = [];
+  for (let stack = site.stack; stack; stack = view.stacks[stack - 1][0]) frames.push(view.stacks[stack - 1][1]);
+  return frames;
+}
+
+/** @param {View} view @param {Site[]} sites @returns {Group} */
+function group(view, sites) {
+  /** @param {"live" | "total" | "peak"} figure @returns {Amount} */
+  const amount = (figure) => [sum(sites, (site) => site[figure][0]), sum(sites, (site) => site[figure][1])];
+  return {
+    sites,
+    place: sites[0].place === null ? UNKNOWN_FRAME : view.frames[sites[0].place],
+    verdict: VERDICTS.find((verdict) => sites.some((site) => site.verdict === verdict)) ?? "steady",
+    live: amount("live"),
+    total: amount("total"),
+    peak: amount("peak"),
+  };
+}
+
+/** What grows at a line is kept apart from what does not, as in the text report. @param {View} view @param {Site[]} sites */
+function byPlace(view, sites) {
+  const key = (/** @type {Site} */ site) => [site.place, site.noun, site.gpu, site.verdict === "growing"].join();
+  /** @type {Map<string, Site[]>} */
+  const places = new Map();
+  for (const site of sites) places.get(key(site))?.push(site) ?? places.set(key(site), [site]);
+  return [...places.values()].map((same) => group(view, same));
+}
+
+/** The sites' bytes at the end of each tick. @param {View} view @param {Site[]} sites */
+function historyOf(view, sites) {
+  const steps = view.ticks.map(() => 0);
+  for (const { history } of sites) {
+    history.forEach(([tick, size], index) => (steps[tick] += size - (index ? history[index - 1][1] : 0)));
+  }
+  let level = 0;
+  return steps.map((step) => (level += step));
+}

@@ -1,0 +1,90 @@
+//! What the page shows of the run as a whole, in the words of the text report.
+
+use std::collections::BTreeSet;
+
+use culeak_record::State;
+use culeak_report::words::sum;
+use culeak_report::{Location, Presentation, ProcessReport, Report, RunFinding, Severity, Site, inert, parts};
+use serde_json::{Value, json};
+
+use super::frames::Frames;
+use crate::formats::places;
+
+const LINES_AROUND: u32 = 2;
+/// Each costs several passes over a file.
+const MOST_EXCERPTS: usize = 200;
+
+pub fn describe(report: &Report, presentation: &Presentation, frames: &Frames) -> Value {
+    let notes = report.processes.iter().flat_map(|process| &process.notes).filter_map(parts::note);
+    let hidden = || report.processes.iter().map(|process| process.hidden);
+    let findings = report.findings.iter().enumerate();
+    let findings = findings.map(|(index, merged)| finding(report, merged, presentation, index < MOST_EXCERPTS));
+    json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "findings": findings.collect::<Value>(),
+        "processes": report.processes.iter().map(process).collect::<Value>(),
+        "notes": notes.map(|note| inert(&note)).collect::<BTreeSet<String>>(),
+        "hidden": {
+            "sites": sum(hidden().map(|part| part.sites)),
+            "bytes": sum(hidden().map(|part| part.live_bytes)),
+            "findings": sum(hidden().map(|part| part.findings)),
+        },
+        "frames": frames.frames(),
+    })
+}
+
+fn process(report: &ProcessReport) -> Value {
+    let state = match report.state {
+        State::Running => "running".to_owned(),
+        State::Exited(status) => format!("status {status}"),
+        State::Killed(Some(signal)) => format!("signal {signal}"),
+        State::Killed(None) => "killed".to_owned(),
+        State::Unknown => "unknown".to_owned(),
+    };
+    json!({
+        "name": places::process_name(report),
+        "headline": parts::headline(report),
+        "host": inert(&report.process.host),
+        "state": state,
+        "peak": sum(report.devices.iter().map(|device| device.peak_bytes)),
+        "live": sum(places::holders(report).map(|site| site.live.bytes)),
+        "errors": report.findings.iter().filter(|finding| finding.severity == Severity::Error).count(),
+    })
+}
+
+fn finding(report: &Report, merged: &RunFinding, presentation: &Presentation, with_excerpt: bool) -> Value {
+    let finding = &merged.finding;
+    let first = merged.processes.first().copied();
+    let ids = &finding.sites[..finding.sites_at_place.min(finding.sites.len())];
+    let (mut position, mut source, mut lines) = (None, Vec::new(), Vec::new());
+    if let Some(process) = first.map(|index| &report.processes[index]) {
+        let sites: Vec<&Site> = ids.iter().filter_map(|&id| process.site(id)).collect();
+        if let Some(place) = sites.first().and_then(|site| process.place(site)) {
+            position = Some(inert(&place.describe(&process.process.directory)));
+            source = if with_excerpt { excerpt(process, place) } else { Vec::new() };
+            lines = parts::stack_lines(process, &sites, presentation.frames);
+        }
+    }
+    let details = finding.details.iter().cloned().chain(parts::spread(report, &merged.processes)).chain(lines);
+    json!({
+        "rule": finding.rule.to_string(),
+        "severity": finding.severity.to_string(),
+        "message": inert(&finding.message),
+        "process": first,
+        "sites": ids,
+        "position": position,
+        "excerpt": source,
+        "details": details.map(|line| inert(&line)).collect::<Value>(),
+        "advice": finding.advice.iter().map(|line| inert(line)).collect::<Value>(),
+    })
+}
+
+/// The place's line among those around it that are not blank.
+fn excerpt(report: &ProcessReport, place: &Location) -> Vec<Value> {
+    let Some(line) = place.line else { return Vec::new() };
+    let read = |number: u32| {
+        let text = parts::source_line(&Location { line: Some(number), ..place.clone() }, &report.process)?;
+        Some(json!({"number": number, "text": text, "marked": number == line}))
+    };
+    (line.saturating_sub(LINES_AROUND)..=line.saturating_add(LINES_AROUND)).filter_map(read).collect()
+}
