@@ -1,4 +1,12 @@
-//! `culeak report`, `culeak lib` and `culeak demo`.
+//! `culeak report`, `culeak lib` and `culeak demo`, and a module for each of the other commands.
+
+mod after_exit;
+mod diff;
+mod live;
+mod ranks;
+mod run;
+mod support;
+mod usage;
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};

@@ -15,8 +15,9 @@ const HOST_PID_NAMESPACE: u64 = 0xEFFF_FFFC;
 
 pub struct Usage {
     pub uuid: String,
-    pub has_processes: bool,
-    ownerless_bytes: u64,
+    /// Nothing uses the device, not even a program that a container hides.
+    pub is_idle: bool,
+    ownerless_bytes: Option<u64>,
 }
 
 /// Empty without NVML. It is shut down again, so that this process keeps no device open during a run.
@@ -33,9 +34,10 @@ fn usage(device: &Device<'_>) -> Option<Usage> {
             .collect()
     };
     // A process that allocates between the two questions would seem to have lost the difference.
-    let (before, used, after) = (listed()?, device.memory_info().ok()?.used, listed()?);
-    let ownerless_bytes = used.saturating_sub(sum(after.values().copied()));
-    (before == after).then_some(Usage { uuid: device.uuid().ok()?, has_processes: !after.is_empty(), ownerless_bytes })
+    let (before, used, after) = (listed(), device.memory_info().ok()?.used, listed());
+    let steady = after.filter(|after| before.as_ref() == Some(after));
+    let ownerless_bytes = steady.map(|listed| used.saturating_sub(sum(listed.into_values())));
+    Some(Usage { uuid: device.uuid().ok()?, is_idle: used < LEAST, ownerless_bytes })
 }
 
 pub fn loss(before: &Usage, after: &Usage, report: &Report) -> Option<Finding> {
@@ -45,7 +47,7 @@ pub fn loss(before: &Usage, after: &Usage, report: &Report) -> Option<Finding> {
     let at_end = |device: &&DeviceReport| device.books.driver_bytes.unwrap_or(device.books.tracked_bytes);
     let most = sum(uses.iter().map(|device| at_end(device).max(device.peak_bytes)));
     let lost =
-        after.ownerless_bytes.checked_sub(before.ownerless_bytes).filter(|lost| (LEAST..=most).contains(lost))?;
+        after.ownerless_bytes?.checked_sub(before.ownerless_bytes?).filter(|lost| (LEAST..=most).contains(lost))?;
     // In a container NVML may leave out other programs, so there the amount must be one that ours held at its end.
     let mut amounts = uses.iter().map(at_end).chain([sum(uses.iter().map(at_end))]);
     let sees_all = Identity::of_this_process().pid_namespace == HOST_PID_NAMESPACE;

@@ -47,7 +47,7 @@ impl Baseline {
         let lost = now.host_bytes?.checked_sub(self.host_bytes?)?;
         let most = sum(report.processes.iter().map(|one| one.host_bytes.unwrap_or(0).saturating_add(DRIVER_SHARE)));
         // What the driver holds for other programs is as unaccounted as what it has lost.
-        let had_company = self.devices.iter().chain(&now.devices).any(|device| device.has_processes);
+        let had_company = self.devices.iter().chain(&now.devices).any(|device| !device.is_idle);
         ((LEAST_ON_HOST..=most).contains(&lost) && !had_company).then(|| {
             lost_on_host(format!("{} of host memory did not come back after the run ended", bytes(lost)), lost)
         })

@@ -39,7 +39,7 @@ pub fn preload(command: &mut Command) -> Result<()> {
     let mut libraries = env::var_os("LD_PRELOAD").unwrap_or_default();
     let mut listed = libraries.as_bytes().split(|byte| b": ".contains(byte));
     // Two copies of the library would record each call twice.
-    if !listed.any(|library| library.ends_with(b"/libshim.so") && is_ours(library)) {
+    if !listed.any(|library| library == b"libshim.so" || (library.ends_with(b"/libshim.so") && is_ours(library))) {
         libraries.push(if libraries.is_empty() { "" } else { ":" });
         libraries.push(embedded::shim()?);
     }
@@ -47,8 +47,9 @@ pub fn preload(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
+/// The name is a common one.
 fn is_ours(library: &[u8]) -> bool {
-    let mark = RUN_VARIABLE.as_bytes();
+    let mark = b"CULEAK_DIR";
     fs::read(OsString::from_vec(library.to_vec())).is_ok_and(|file| file.windows(mark.len()).any(|part| part == mark))
 }
 

@@ -1,8 +1,9 @@
 //! Stands between the program and whoever started it, so that each sees the other's signals once.
 
-use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
+use std::time::Duration;
+use std::{io, mem, thread};
 
 use culeak_record::State;
 use nix::libc;
@@ -25,6 +26,9 @@ const PASSED_ON: [Signal; 8] = [
     Signal::SIGALRM,
     Signal::SIGWINCH,
 ];
+
+/// A scheduler signals a job's processes one after another, and `timeout` its child before the group.
+const PATIENCE: Duration = Duration::from_millis(20);
 
 pub struct Supervisor {
     arrivals: SignalFd,
@@ -92,16 +96,18 @@ impl Supervisor {
 impl Child {
     /// Whether the signal was sent to the whole process group, and the program is still in it.
     fn has_received(&mut self, signal: Signal, code: i32) -> bool {
-        let reached_group = match self.witness.as_ref().and_then(|witness| witness.saw(signal)) {
-            Some(true) => {
-                self.witness = Witness::start();
-                // `timeout` signals its child and then the group.
-                discard(signal).is_ok()
-            }
-            Some(false) => false,
-            None => code == libc::SI_KERNEL,
-        };
-        reached_group && getpgid(Some(self.pid)) == Ok(getpgrp())
+        if getpgid(Some(self.pid)) != Ok(getpgrp()) {
+            return false;
+        }
+        thread::sleep(PATIENCE);
+        let Some(seen) = self.witness.as_ref().and_then(Witness::seen) else { return code == libc::SI_KERNEL };
+        if seen.contains(signal) {
+            // It cannot forget, so it is replaced. All that it saw has reached the program, and may still wait here.
+            let retired = mem::replace(&mut self.witness, Witness::start());
+            let seen = retired.and_then(|witness| witness.seen()).unwrap_or(seen);
+            PASSED_ON.into_iter().filter(|&other| seen.contains(other)).for_each(|other| drop(discard(other)));
+        }
+        seen.contains(signal)
     }
 
     /// Any child is reaped: the first process of a container inherits every orphan.

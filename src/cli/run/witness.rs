@@ -5,13 +5,8 @@
 
 use std::fs;
 use std::process::{Child, Command, Stdio};
-use std::thread;
-use std::time::Duration;
 
-use nix::sys::signal::Signal;
-
-/// A scheduler signals a job's processes one after another.
-const PATIENCE: Duration = Duration::from_millis(20);
+use nix::sys::signal::{SigSet, Signal};
 
 /// Dropping it closes the process's input, which ends it.
 pub struct Witness(Child);
@@ -24,10 +19,10 @@ impl Witness {
         command.spawn().ok().map(Self)
     }
 
-    pub fn saw(&self, signal: Signal) -> Option<bool> {
-        thread::sleep(PATIENCE);
+    pub fn seen(&self) -> Option<SigSet> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.0.id())).ok()?;
-        let pending = status.lines().find_map(|line| line.strip_prefix("ShdPnd:"))?;
-        Some(u64::from_str_radix(pending.trim(), 16).ok()? >> (signal as i32 - 1) & 1 == 1)
+        let pending =
+            u64::from_str_radix(status.lines().find_map(|line| line.strip_prefix("ShdPnd:"))?.trim(), 16).ok()?;
+        Some(Signal::iterator().filter(|&signal| pending >> (signal as i32 - 1) & 1 == 1).collect())
     }
 }

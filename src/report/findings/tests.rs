@@ -175,6 +175,19 @@ fn only_a_rise_that_lasts_is_unexplained_growth() {
 }
 
 #[test]
+fn growing_graphs_explain_the_hosts_growth_and_growing_buffers_do_not() {
+    for (kind, rules) in [(Kind::Graph, &[Rule::Growth][..]), (Kind::Device, &[Rule::Growth, Rule::UnexplainedGrowth])]
+    {
+        let mut program = Program::new();
+        let site = program.site(kind);
+        (0..200).for_each(|_| program.make(site, MIB));
+        let sample = |at: u64| Sample { seconds: at as f64, total_bytes: 0, unexplained_bytes: at * 10 * MIB };
+        program.snapshot.host.samples = (0..40).map(sample).collect();
+        assert_eq!(program.rules(), rules);
+    }
+}
+
+#[test]
 fn a_double_free_names_all_three_lines_and_other_frees_stay_hidden() {
     let mut program = Program::new();
     let [made, freed, site, _] = [Kind::Device, Kind::Free, Kind::Free, Kind::Free].map(|kind| program.site(kind));

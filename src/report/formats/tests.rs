@@ -46,6 +46,26 @@ fn a_clean_run_takes_a_few_lines() {
 }
 
 #[test]
+fn the_peak_words_a_hidden_cost_stays_narrow_and_omits_a_little_pinned_memory() {
+    let mut program = keeping("/p", 300);
+    let launch = program.site_at(Kind::Cost, "cudaLaunchKernel", &["main /p/train.py:7"]);
+    let far = program.site_at(Kind::Block, "torch", &[&format!("main /p/{}.py:8", "long".repeat(30))]);
+    let pinned = program.site_at(Kind::Pinned, "cudaMallocHost", &["main /p/train.py:9"]);
+    [(launch, 90 * MIB), (far, MIB), (pinned, 4)].into_iter().for_each(|(site, bytes)| program.make(site, bytes));
+    let text = render(Format::Text, vec![program.report()], &[]);
+    let row =
+        |part: &str| text.lines().find(|line| line.contains(part)).unwrap().split_whitespace().collect::<Vec<_>>();
+    assert_eq!(
+        row("train.py:7").join(" "),
+        "90 MiB train.py:7 kernel code and local memory, kept until the context ends"
+    );
+    assert_eq!(row("long.py:8")[3].chars().count(), 40);
+    assert!(!text.contains("Pinned"));
+    program.make(pinned, MIB);
+    assert!(render(Format::Text, vec![program.report()], &[]).contains("Pinned"));
+}
+
+#[test]
 fn findings_are_merged_across_ranks() {
     let ranks = [300, 1, 200].into_iter().zip(0..).map(|(steps, rank)| {
         let mut program = keeping(&format!("/node{rank}"), steps);

@@ -21,7 +21,7 @@ mod report;
 mod toolkit;
 
 pub use compile::{compile, compile_as, source, succeed};
-pub use process::Sandbox;
+pub use process::{Sandbox, Started};
 pub use program::{Program, Run, shim};
 pub use report::{Process, Report, file_and_line};
 pub use toolkit::{STAND_IN, toolkit};

@@ -1,11 +1,11 @@
-// Keeps one more MiB at each step if it is the leaking rank, then does what its argument says.
+// Keeps one more MiB at each step, unless LEAKING_RANKS leaves out its rank, then does what its argument says.
 #include <host.h>
 #include <signal.h>
 
 static volatile sig_atomic_t signals, is_over;
 
 static void count(int number) {
-  if (number == SIGUSR2) is_over = 1;
+  if (number == SIGWINCH) is_over = 1;
   else signals++;
   if (write(1, "signal\n", 7) < 0) _exit(98);
 }
@@ -27,11 +27,10 @@ static NOINLINE void serve(int steps) {
 
 int main(int argc, char **argv) {
   CUdeviceptr model;
-  if (MODE("orphan") && fork() != 0) return getchar() == EOF;
   open_device(0);
   MUST(cuMemAlloc_v2(&model, 64 * MiB));  // @model
   LAUNCH(load_kernel("small"), NULL);
-  if (MODE("signals")) signal(SIGINT, count), signal(SIGTERM, count), signal(SIGUSR2, count);
+  if (MODE("signals")) signal(SIGINT, count), signal(SIGTERM, count), signal(SIGWINCH, count);
   // "wait" serves again for each byte of its input.
   int rounds = 0;
   do {
@@ -41,7 +40,7 @@ int main(int argc, char **argv) {
   } while (MODE("wait") && getchar() != EOF);
   if (MODE("signals")) while (!is_over) usleep(1000);
   if (MODE("killed")) raise(SIGKILL);
-  if (MODE("orphan") || (MODE("forked_orphan") && fork() == 0)) sleep(60), _exit(0);
+  if (MODE("forks") && fork() == 0) _exit(getchar() != EOF);
   MUST(cuMemFree_v2(model));
   return signals;
 }

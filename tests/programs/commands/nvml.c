@@ -1,0 +1,37 @@
+// An NVML for one device, whose figures are in the file `gpu`: its UUID, the MiB in use, and those of another process.
+#include <stdint.h>
+#include <stdio.h>
+
+struct process {
+  unsigned pid;
+  uint64_t bytes;
+  unsigned instances[2];
+};
+
+static char uuid[64];
+static unsigned long used, listed;
+
+int nvmlInit_v2(void) {
+  FILE *file = fopen("gpu", "r");
+  if (!file) return 9;
+  int found = fscanf(file, "%63s %lu %lu", uuid, &used, &listed);
+  fclose(file);
+  return found == 3 ? 0 : 9;
+}
+
+int nvmlInitWithFlags(unsigned flags) { return nvmlInit_v2(); }
+int nvmlShutdown(void) { return 0; }
+int nvmlDeviceGetCount_v2(unsigned *count) { return *count = 1, 0; }
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **device) { return *device = uuid, 0; }
+int nvmlDeviceGetUUID(void *device, char *text, unsigned room) { return snprintf(text, room, "%s", uuid), 0; }
+
+// After the version come the total, reserved, free and used bytes.
+int nvmlDeviceGetMemoryInfo_v2(void *device, uint64_t *memory) { return memory[4] = used << 20, 0; }
+
+int nvmlDeviceGetComputeRunningProcesses_v3(void *device, unsigned *count, struct process *processes) {
+  unsigned room = *count;
+  *count = listed > 0;
+  if (room < *count) return 7;
+  if (listed) *processes = (struct process){.pid = 5000000, .bytes = listed << 20};
+  return 0;
+}
