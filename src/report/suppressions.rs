@@ -34,7 +34,8 @@ impl Suppressions {
 
     pub fn parse(file_name: &str, text: &str) -> (Self, Vec<Complaint>) {
         let (mut entries, mut complaints) = (Vec::new(), Vec::new());
-        let lines = text.trim_start_matches('\u{feff}').lines().map(without_comment);
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let lines = text.split(['\n', '\r']).map(without_comment);
         for (number, line) in (1_usize..).zip(lines).filter(|(_, line)| !line.is_empty()) {
             match entry(line) {
                 Some(entry) => entries.push(entry),
@@ -91,6 +92,7 @@ mod tests {
         let typed = "\u{feff}# known\r\n\r\n  Leak : ns::f  # on purpose\r\n\tgrowth:#12#13\r\n";
         let clean = vec![(Rule::Leak, Pattern::new("ns::f")), (Rule::Growth, Pattern::new("#12#13"))];
         assert_eq!(Suppressions::parse("s", typed), (Suppressions(clean), vec![]));
+        assert_eq!(Suppressions::parse("s", &typed.replace('\n', "")), Suppressions::parse("s", typed));
     }
 
     #[test]

@@ -60,7 +60,11 @@ impl Site {
 pub struct History {
     /// A bit for each tick that is kept.
     ticks: u64,
-    bytes: Box<[u64]>,
+    /// A large run has a million histories. So each level loses the low zero bits that all share, and takes as few
+    /// bytes as the highest needs.
+    levels: Box<[u8]>,
+    shift: u8,
+    width: u8,
 }
 
 impl History {
@@ -69,14 +73,31 @@ impl History {
         let is_level =
             |tick: usize| tick > 0 && bytes_at(tick - 1) == bytes_at(tick) && bytes_at(tick) == bytes_at(tick + 1);
         let kept = (0..ticks.len().min(64)).filter(|&tick| !is_level(tick));
-        Self {
-            ticks: kept.clone().map(|tick| 1 << tick).sum(),
-            bytes: kept.map(|tick| ticks[tick].end_bytes).collect(),
-        }
+        let bits = ticks.iter().fold(0, |bits, tick| bits | tick.end_bytes);
+        let shift = bits.trailing_zeros() % u64::BITS;
+        let width = (bits >> shift).checked_ilog2().unwrap_or(0) as usize / 8 + 1;
+        let mut levels = Vec::with_capacity(kept.clone().count() * width);
+        kept.clone().for_each(|tick| levels.extend(&(ticks[tick].end_bytes >> shift).to_le_bytes()[..width]));
+        Self { ticks: kept.map(|tick| 1 << tick).sum(), levels: levels.into(), shift: shift as u8, width: width as u8 }
     }
 
     /// Ticks and their bytes.
     pub fn points(&self) -> impl Iterator<Item = (usize, u64)> + '_ {
-        (0..64).filter(|tick| self.ticks >> tick & 1 == 1).zip(self.bytes.iter().copied())
+        let level =
+            move |bytes: &[u8]| bytes.iter().rfold(0, |level, &byte| level << 8 | u64::from(byte)) << self.shift;
+        (0..64).filter(|tick| self.ticks >> tick & 1 == 1).zip(self.levels.chunks(self.width.max(1).into()).map(level))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_history_gives_back_every_level() {
+        for levels in [&[0][..], &[0, 255, 256], &[4096, 3 << 40, 0], &[1, u64::MAX, 1 << 63]] {
+            let ticks: Vec<Tick> = levels.iter().map(|&end_bytes| Tick { end_bytes, ..Tick::default() }).collect();
+            assert!(History::new(&ticks).points().eq(levels.iter().copied().enumerate()), "{levels:?}");
+        }
     }
 }
