@@ -1,5 +1,6 @@
 //! What it takes to live in another program's process without being noticed.
 
+mod brief;
 pub mod fork;
 mod heap;
 pub mod output;
@@ -11,6 +12,7 @@ use std::ffi::c_int;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use brief::{BriefGuard, BriefLock};
 pub use thread::{Scope, State, Thread};
 
 /// Under the size of a huge page, which the kernel would clear on each switch.
@@ -70,4 +72,22 @@ pub fn on_own_stack<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
 pub fn page_bytes() -> usize {
     // SAFETY: the call has no precondition.
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+/// Asks for a value to be brought into the cache, without waiting for it.
+#[inline]
+pub fn prefetch<T: ?Sized>(value: &T) {
+    let start = std::ptr::from_ref(value).cast::<u8>() as usize;
+    for line in (start & !63..start + size_of_val(value)).step_by(64) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch changes nothing and never faults.
+        unsafe {
+            std::arch::asm!("prefetcht1 [{}]", in(reg) line, options(nostack, nomem, preserves_flags))
+        };
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: a prefetch changes nothing and never faults.
+        unsafe {
+            std::arch::asm!("prfm pldl2keep, [{}]", in(reg) line, options(nostack, nomem, preserves_flags))
+        };
+    }
 }

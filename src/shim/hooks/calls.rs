@@ -71,7 +71,7 @@ pub fn allocate_with(
 
 pub fn free(call: Call<Status>, space: Space, id: Handle) -> Status {
     let (Some(visit), key) = (Visit::begin(), Key { space, id }) else { return (call.forward)() };
-    let freeing = visit.record_if_started(|recorder| recorder.begin_free(call.name, key));
+    let freeing = visit.record_free(|recorder| recorder.begin_free(call.name, key));
     let status = visit.thread.within(Scope::Driver, call.forward);
     if let Some(freeing) = freeing.filter(|freeing| status != SUCCESS || Freeing::awaits_success(freeing)) {
         visit.record(|recorder| recorder.finish_free(call.name, key, &freeing, status));

@@ -31,7 +31,7 @@ hooks! {
         match u64::try_from(bytes) {
             Ok(0) => None,
             Ok(bytes) => visit.record(|recorder| recorder.block_made(POOL, device, address, bytes)),
-            Err(_) => visit.record_if_started(|recorder| recorder.block_freed(address)),
+            Err(_) => visit.record_free(|recorder| recorder.block_freed(address)),
         };
         visit.thread.within(Scope::Driver, call.forward)
     };

@@ -4,15 +4,15 @@
 //! to a lane with counters of its own, until it slows down. Readers add the lanes up.
 
 use std::io;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use culeak_record::layout::{Gauge, History, Tally};
 use culeak_record::{Amount, Role, SiteId};
 
 use super::book::{Book, Call};
 use super::{Ledger, Map};
-use crate::guest::lock;
+use crate::guest::{BriefGuard, BriefLock, lock};
 
 pub(super) const LANES: usize = 65;
 const WINDOW_SECONDS: f64 = 0.02;
@@ -28,7 +28,7 @@ pub struct Account {
     pub(super) index: u32,
     lane: usize,
     tally_id: u32,
-    pub(super) tally: &'static Tally,
+    pub tally: &'static Tally,
     gauge: &'static Gauge,
     history: OnceLock<&'static History>,
     is_segment: AtomicBool,
@@ -38,7 +38,7 @@ pub struct Account {
 
 #[derive(Default)]
 #[repr(align(128))]
-pub(super) struct Lane(Mutex<LaneState>);
+pub(super) struct Lane(BriefLock<LaneState>);
 
 #[derive(Default)]
 struct LaneState {
@@ -87,12 +87,6 @@ impl Account {
         self.is_segment.load(Relaxed)
     }
 
-    /// Starts to fetch the counters, which a busy program has usually pushed out of the cache.
-    #[inline]
-    pub fn warm_up(&self) {
-        std::hint::black_box(self.tally.total.count.get());
-    }
-
     /// A library's burst of objects at start-up would crowd the program's own allocations into the last tick.
     #[inline]
     fn moves_clock(&self) -> bool {
@@ -104,7 +98,7 @@ impl Account {
 impl Ledger {
     /// The site's account in the shared lane.
     pub(super) fn account(&self, site: SiteId, call: Call, role: Role) -> io::Result<&'static Account> {
-        self.account_in(0, &mut lock(&self.lanes[0].0), site, call, role)
+        self.account_in(0, &mut self.lanes[0].0.lock(), site, call, role)
     }
 
     /// Counts an allocation, and returns the account that took it and its moment.
@@ -137,7 +131,7 @@ impl Ledger {
 
     #[inline]
     pub(super) fn post(&self, account: &Account, change: impl FnOnce(&Tally, &Gauge)) -> io::Result<()> {
-        let _lane = lock(&self.lanes[account.lane].0);
+        let _lane = self.lanes[account.lane].0.lock();
         self.observe(account, self.header.clock.moments())?;
         change(account.tally, account.gauge);
         Ok(())
@@ -190,10 +184,10 @@ impl Ledger {
         shared: &'static Account,
         pace: &mut Pace,
         now: f64,
-    ) -> io::Result<(MutexGuard<'_, LaneState>, &'static Account)> {
+    ) -> io::Result<(BriefGuard<'_, LaneState>, &'static Account)> {
         pace.count_event(now);
         if pace.is_aside {
-            let mut lane = lock(&self.lanes[pace.side_lane].0);
+            let mut lane = self.lanes[pace.side_lane].0.lock();
             if let Some(&account) = lane.accounts.get(&shared.site) {
                 return Ok((lane, account));
             }
@@ -204,9 +198,9 @@ impl Ledger {
                     .map(|own| (lane, own));
             }
         }
-        let lane = self.lanes[0].0.try_lock().unwrap_or_else(|_| {
+        let lane = self.lanes[0].0.try_lock().unwrap_or_else(|| {
             pace.count_collision();
-            lock(&self.lanes[0].0)
+            self.lanes[0].0.lock()
         });
         Ok((lane, shared))
     }

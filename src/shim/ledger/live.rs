@@ -1,11 +1,9 @@
 //! The table from an address or a handle to what is alive there. It stays in private memory.
 
-use std::sync::{Mutex, MutexGuard};
-
 use culeak_record::SiteId;
 use hashbrown::HashTable;
 
-use crate::guest::lock;
+use crate::guest::{BriefGuard, BriefLock};
 use crate::stack::mix;
 
 const SHARDS: usize = 1024;
@@ -119,7 +117,7 @@ struct Shard {
 /// Two cache lines, because processors fetch them in pairs.
 #[derive(Default)]
 #[repr(align(128))]
-struct Apart(Mutex<Shard>);
+struct Apart(BriefLock<Shard>);
 
 pub(super) struct LiveTable(Box<[Apart]>);
 
@@ -177,21 +175,21 @@ impl LiveTable {
 
     /// Keeps the entries for which `keep` is true.
     pub fn retain(&self, mut keep: impl FnMut(&mut Entry) -> bool) {
-        self.0.iter().for_each(|shard| lock(&shard.0).entries.retain(&mut keep));
+        self.0.iter().for_each(|shard| shard.0.lock().entries.retain(&mut keep));
     }
 
     pub fn select(&self, mut is_wanted: impl FnMut(&Entry) -> bool) -> Vec<Entry> {
         let mut selected = Vec::new();
-        self.0.iter().for_each(|shard| selected.extend(lock(&shard.0).entries.iter().filter(|e| is_wanted(e))));
+        self.0.iter().for_each(|shard| selected.extend(shard.0.lock().entries.iter().filter(|e| is_wanted(e))));
         selected
     }
 
     #[inline]
-    fn shard(&self, key: Key) -> (u64, MutexGuard<'_, Shard>) {
+    fn shard(&self, key: Key) -> (u64, BriefGuard<'_, Shard>) {
         let hash = hash_of(key);
         // A pool has a lock of its own, so spreading its blocks would gain nothing and cost a cache miss for each.
         let index = if key.space == Space::Block { 0 } else { (hash >> 32) as usize % SHARDS };
-        (hash, lock(&self.0[index].0))
+        (hash, self.0[index].0.lock())
     }
 
     #[inline]

@@ -84,7 +84,7 @@ impl Ledger {
 
     pub fn add_part(&self, id: OwnerId, part: Resource, now: f64) -> io::Result<()> {
         // An earlier part at the same address went with its context.
-        self.remove_part(part.key, now)?;
+        self.remove_part(part.key)?;
         let mut owners = lock(&self.owners);
         owners.by_part.insert(part.key, id);
         let Some(owner) = owners.by_id.get_mut(&id) else { return Ok(()) };
@@ -93,13 +93,13 @@ impl Ledger {
     }
 
     /// Returns what [`Self::add_part`] needs to undo it.
-    pub fn remove_part(&self, key: Key, now: f64) -> io::Result<Option<(OwnerId, Resource)>> {
+    pub fn remove_part(&self, key: Key) -> io::Result<Option<(OwnerId, Resource)>> {
         let mut owners = lock(&self.owners);
         let Some(id) = owners.by_part.remove(&key) else { return Ok(None) };
         let Some(owner) = owners.by_id.get_mut(&id) else { return Ok(None) };
         let Some(position) = owner.parts.iter().rposition(|part| part.key == key) else { return Ok(None) };
         let part = owner.parts.swap_remove(position);
-        self.resize_owner(owner, -(part.bytes as i64), now)?;
+        self.resize_owner(owner, -(part.bytes as i64), (self.seconds)())?;
         Ok(Some((id, part)))
     }
 

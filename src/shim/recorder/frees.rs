@@ -44,7 +44,7 @@ impl Recorder<'_> {
     pub fn begin_free(&mut self, function: &'static str, key: Key) -> io::Result<Freeing> {
         let ending = self.ending();
         let Some(withdrawn) = self.ledger.withdraw(key, ending)? else {
-            let part = self.ledger.remove_part(key, self.now)?;
+            let part = self.ledger.remove_part(key)?;
             return Ok(part.map_or(Freeing::Unknown, |(owner, part)| Freeing::Part(owner, part)));
         };
         let account = withdrawn.account;

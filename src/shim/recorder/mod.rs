@@ -33,6 +33,7 @@ pub struct Recorder<'a> {
     pub session: &'static Session,
     pub ledger: &'static Ledger,
     pub scope: Scope,
+    /// Roughly, in seconds. Zero for a free.
     pub now: f64,
     pub local: &'a mut Local,
     thread: &'static Thread,
@@ -87,14 +88,24 @@ impl Visit {
     /// `None` if this thread is already at our work, or if the work failed, which stops all recording.
     #[inline]
     pub fn record<T>(self, work: impl FnOnce(&mut Recorder) -> io::Result<T>) -> Option<T> {
+        self.record_untimed(|recorder| {
+            recorder.now = startup::rough_seconds();
+            let result = work(recorder)?;
+            recorder.sample_if_due().map(|()| result)
+        })
+    }
+
+    /// For a free, which has no use for the time, and starts no record.
+    #[inline]
+    pub fn record_free<T>(self, work: impl FnOnce(&mut Recorder) -> io::Result<T>) -> Option<T> {
+        session::current().and_then(|_| self.record_untimed(work))
+    }
+
+    #[inline]
+    fn record_untimed<T>(self, work: impl FnOnce(&mut Recorder) -> io::Result<T>) -> Option<T> {
         let mut state = self.thread.state.try_borrow_mut().ok()?;
         guest::keep_errno(|| {
-            let done = guest::contain(|| {
-                let mut recorder = self.recorder(&mut state)?;
-                let result = work(&mut recorder)?;
-                recorder.sample_if_due()?;
-                Ok(result)
-            });
+            let done = guest::contain(|| work(&mut self.recorder(&mut state)?));
             done?.inspect_err(|error: &io::Error| session::stop(&error.to_string())).ok()
         })
     }
@@ -113,8 +124,8 @@ impl Visit {
         if local.session != std::ptr::from_ref(session) as usize || local.generation != atlas.generation {
             local.renew(session, atlas);
         }
-        let (now, Self { thread, scope }) = (startup::rough_seconds(), self);
-        Ok(Recorder { session, ledger: &session.ledger, scope, now, local, thread, unwinder })
+        let Self { thread, scope } = self;
+        Ok(Recorder { session, ledger: &session.ledger, scope, now: 0.0, local, thread, unwinder })
     }
 }
 

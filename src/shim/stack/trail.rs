@@ -4,6 +4,7 @@
 //! pointer and those words are unchanged, it has the same stack. They can be compared all at once, where a walk must
 //! wait for each in turn.
 
+use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use super::walk::{Registers, Source};
@@ -16,14 +17,15 @@ pub struct Trail {
     checks: Box<[u64]>,
     /// The end of the last of them.
     end: usize,
-    fp: Option<usize>,
+    /// The frame pointer at the start, if the walk used it.
+    fp: Option<NonZeroUsize>,
 }
 
 pub(super) struct Tracer {
     stack: Range<usize>,
     checks: Vec<u64>,
     end: usize,
-    fp: Option<usize>,
+    fp: Option<NonZeroUsize>,
     is_usable: bool,
 }
 
@@ -38,12 +40,13 @@ impl Trail {
         };
         own_stack.contains(&start.sp)
             && self.end <= own_stack.end
-            && self.fp.is_none_or(|fp| fp == start.fp)
+            && self.fp.is_none_or(|fp| fp.get() == start.fp)
             && self.checks.iter().all(is_unchanged)
     }
 
-    pub fn bytes(&self) -> usize {
-        size_of::<Self>() + size_of_val(&*self.checks)
+    #[inline]
+    pub fn checks(&self) -> &[u64] {
+        &self.checks
     }
 }
 
@@ -56,13 +59,13 @@ impl Tracer {
 
     pub fn note(&mut self, source: Source, value: usize) {
         match source {
-            Source::Register => self.fp = Some(value),
+            Source::Register if value != 0 => self.fp = NonZeroUsize::new(value),
             Source::Slot(slot) if self.is_usable && self.stack.contains(&slot) => {
                 let distance = ((slot - self.stack.start) / 8) as u64;
                 self.checks.push(distance << VALUE_BITS | value as u64 & ((1 << VALUE_BITS) - 1));
                 self.end = self.end.max(slot + 8);
             }
-            Source::Slot(_) => self.is_usable = false,
+            Source::Register | Source::Slot(_) => self.is_usable = false,
         }
     }
 
