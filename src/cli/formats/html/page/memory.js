@@ -60,14 +60,14 @@ function drawOneMemory(card, view, gpu, growingOnly, showSites) {
 }
 
 /**
- * The peak's time is from a coarse clock. If a tick just after it shows the peak, the mark goes there.
+ * The peak's time is from a coarse clock, so where ticks lie that close, the mark goes to the highest.
  * @param {View} view @param {Site[]} sites @param {Device} device
  */
 function peakMark(view, sites, { peakSeconds }) {
-  const holding = sites.filter((site) => site.holds);
-  const [inUse, peak] = [historyOf(view, holding), sum(holding, (site) => site.peak[1])];
-  const isNear = (/** @type {number} */ seconds) => seconds >= peakSeconds && seconds < peakSeconds + COARSE_SECONDS;
-  return view.ticks.find((seconds, tick) => isNear(seconds) && inUse[tick] >= peak) ?? peakSeconds;
+  const inUse = historyOf(view, sites.filter((site) => site.holds));
+  const ticks = view.ticks.map((seconds, tick) => ({ seconds, size: inUse[tick] }));
+  const near = ticks.filter(({ seconds }) => seconds >= peakSeconds && seconds < peakSeconds + COARSE_SECONDS);
+  return near.sort((one, other) => other.size - one.size)[0]?.seconds ?? peakSeconds;
 }
 
 /** From the bottom up: what changes least lies lowest. @param {View} view @param {Site[]} sites @param {Device} [device] */
