@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use culeak_record::Language;
 use culeak_report::{ProcessReport, Report, Site, inert};
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -74,8 +75,13 @@ impl Tables {
         let mut shared = vec![self.label("host", &report.process.host), self.label("pid", report.process.pid)];
         shared.extend(report.process.rank.map(|rank| self.label("rank", rank)));
         let sample = |site: &Site| {
+            // pprof's `flat` goes to the innermost frame, which would be the same one in the allocator for every site.
+            let is_allocator = |&index: &usize| {
+                let is_place = site.place_location().is_none_or(|place| place == index);
+                report.locations[index].language == Language::Native && !is_place
+            };
             let id = |index: usize| *ids[index].get_or_insert_with(|| self.frame(&report.locations[index]));
-            let mut location_id: Vec<u64> = places::frames(report, site).map(id).collect();
+            let mut location_id: Vec<u64> = places::frames(report, site).skip_while(is_allocator).map(id).collect();
             location_id.extend((site.cut || location_id.is_empty()).then(|| self.location("[cut]", "", None)));
             let mut label = shared.clone();
             label.extend([

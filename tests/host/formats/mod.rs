@@ -3,7 +3,9 @@
 mod binary;
 mod lines;
 
-use crate::harness::{Program, Run, assert_contains, assert_lacks, file_and_line};
+use std::os::unix::fs::MetadataExt;
+
+use crate::harness::{Program, Run, assert_contains, assert_lacks, file_and_line, source};
 
 const JOB: &str = "/tests/host/formats/job.c";
 
@@ -14,7 +16,9 @@ pub const ARGUMENT: &str = r#"</title>"'\n\u{1b}[2J"#;
 
 /// Leaks `mib` forty times.
 pub fn job(mib: &str) -> Program {
-    Program::new(JOB).arg(mib).arg("</title>\"'\n\x1b[2J").env("CULEAK_REPORT", "none")
+    // Builds are cached, and a report does not quote a source that a checkout has made newer than its program.
+    let written = format!("-DWRITTEN={}", source(JOB).metadata().unwrap().mtime());
+    Program::with_flags(JOB, &[&written]).arg(mib).arg("</title>\"'\n\x1b[2J").env("CULEAK_REPORT", "none")
 }
 
 pub fn two_ranks() -> Run {
