@@ -48,8 +48,8 @@ class Bench:
                 timings[name].append(variants[name]())
         return {name: times[1:] for name, times in timings.items()}
 
-    def ask_each(self, workers: Mapping[str, "Worker"], work: str) -> Timings:
-        return self.alternate({name: worker.asker(work) for name, worker in workers.items()})
+    def ask_each(self, workers: Mapping[str, "Worker"], work: str, turns: int | None = None) -> Timings:
+        return self.alternate({name: worker.asker(work) for name, worker in workers.items()}, turns)
 
 
 class Worker:

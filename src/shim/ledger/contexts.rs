@@ -2,7 +2,7 @@
 
 use std::io;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering::*};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::*};
 
 use culeak_record::layout::ObjectWords;
 use culeak_record::{Amount, Kind, Role};
@@ -25,6 +25,7 @@ pub struct Context {
 pub struct Contexts {
     live: Mutex<Vec<Context>>,
     generation: AtomicU64,
+    count: AtomicUsize,
 }
 
 impl Context {
@@ -41,6 +42,16 @@ impl Contexts {
     #[inline]
     pub fn generation(&self) -> u64 {
         self.generation.load(Acquire)
+    }
+
+    #[inline]
+    pub fn are_several(&self) -> bool {
+        self.count.load(Relaxed) > 1
+    }
+
+    fn note_change(&self, live: &[Context]) {
+        self.count.store(live.len(), Relaxed);
+        self.generation.fetch_add(1, Release);
     }
 
     pub fn all(&self) -> Vec<Context> {
@@ -85,7 +96,7 @@ impl Ledger {
             key,
             object,
         });
-        self.contexts.generation.fetch_add(1, Release);
+        self.contexts.note_change(&live);
         Ok(())
     }
 
@@ -94,7 +105,7 @@ impl Ledger {
         let mut live = lock(&self.contexts.live);
         let Some(position) = live.iter().position(|other| other.key == context.key) else { return Ok(()) };
         live.remove(position);
-        self.contexts.generation.fetch_add(1, Release);
+        self.contexts.note_change(&live);
 
         let mut outcome = Ok(());
         self.live.retain(|entry| {
