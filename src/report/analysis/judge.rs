@@ -38,8 +38,8 @@ pub fn give_verdicts(analysis: &mut Analysis) {
 fn subject(site: &Site) -> Option<Subject> {
     match site.role {
         _ if site.kind.is_call() || site.is_visible_segment() => None,
-        // Kernels are loaded on first use, all through a run.
-        Role::Library if site.kind == Kind::Module => None,
+        // Kernels are loaded on first use, all through a run, and a cache of events grows with each new burst of work.
+        Role::Library if matches!(site.kind, Kind::Module | Kind::Event) => None,
         Role::Library => Some(Subject::Library),
         Role::Segment => Some(Subject::Pool),
         Role::Program => Some(Subject::Program),

@@ -79,6 +79,9 @@ pub fn find(
             && (*position < call.library_frames || frame.owner == Owner::Library || frame.line.is_none())
     };
     let inside = stack.iter().enumerate().take_while(is_inside).count();
+    if site.kind == Kind::Event && stack[..inside].iter().any(|frame| frame.function().contains("c10d::")) {
+        return (Role::Library, None);
+    }
     let is_stream_ordered = site.api.ends_with("Async");
     match (site.kind, pools.take(inside).flatten().next()) {
         (Kind::Device | Kind::Managed | Kind::Pinned, Some(pool)) if !is_stream_ordered => (Role::Segment, Some(pool)),

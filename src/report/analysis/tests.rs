@@ -86,6 +86,13 @@ fn roles_follow_from_the_callers() {
             None,
         ),
         (Kind::Module, "cuModuleLoadData", &[main], Role::Program, None),
+        (
+            Kind::Event,
+            "cuEventCreate",
+            &["c10d::ProcessGroupNCCL::allreduce@/x/libtorch_cuda.so", main],
+            Role::Library,
+            None,
+        ),
         (Kind::Stream, "cuStreamCreate", &["@/x/libc10_cuda.so", main], Role::Library, None),
     ] {
         let site = examined(kind, api, frames);

@@ -188,6 +188,24 @@ fn growing_graphs_explain_the_hosts_growth_and_growing_buffers_do_not() {
 }
 
 #[test]
+fn an_interpreters_host_memory_may_rise_while_it_compiles_kernels() {
+    for (compiles_to_the_end, rules) in [(true, &[][..]), (false, &[Rule::UnexplainedGrowth])] {
+        let mut program = Program::new();
+        program.snapshot.notes.push(culeak_record::Note::Python { version: "3.12.1".into() });
+        let (kernels, scratch) = (program.site(Kind::Module), program.site(Kind::Device));
+        program.make(kernels, 0);
+        program.churn(scratch, 200);
+        if compiles_to_the_end {
+            program.make(kernels, 0);
+        }
+        let step = program.finish().clock.last_seconds / 40.0;
+        let sample = |at: u64| Sample { seconds: at as f64 * step, total_bytes: 0, unexplained_bytes: at * 10 * MIB };
+        program.snapshot.host.samples = (0..40).map(sample).collect();
+        assert_eq!(program.rules(), rules);
+    }
+}
+
+#[test]
 fn a_double_free_names_all_three_lines_and_other_frees_stay_hidden() {
     let mut program = Program::new();
     let [made, freed, site, _] = [Kind::Device, Kind::Free, Kind::Free, Kind::Free].map(|kind| program.site(kind));

@@ -1,6 +1,6 @@
 //! Device or host memory that keeps rising while no site accounts for it.
 
-use culeak_record::Sample;
+use culeak_record::{Kind, Sample};
 
 use super::{Finding, Scope};
 use crate::Verdict;
@@ -10,6 +10,7 @@ use crate::words::{MIB, bytes, duration, sparkline};
 const LEAST_ON_DEVICE: u64 = 32 * MIB;
 const LEAST_ON_HOST: u64 = 64 * MIB;
 const FEWEST_STEPS: usize = 4;
+const LONGEST_COMPILING_SECONDS: f64 = 600.0;
 
 pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
     if !scope.filter.admits_without_site(scope.rule) {
@@ -19,7 +20,19 @@ pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
     let devices = devices.filter_map(|device| finding(scope, Some(device.info.ordinal), &device.samples));
     // Each graph, module, plan, handle or stream costs host memory too, so their growth is the explanation.
     let objects_grow = scope.sites.iter().any(|site| site.verdict == Verdict::Growing && !site.kind.is_memory());
-    devices.chain(finding(scope, None, &scope.snapshot.host.samples).filter(|_| !objects_grow)).collect()
+    let (samples, compiled) = (&scope.snapshot.host.samples, end_of_compiling(scope));
+    let since_compiling = &samples[samples.iter().take_while(|sample| sample.seconds < compiled).count()..];
+    devices.chain(finding(scope, None, since_compiling).filter(|_| !objects_grow)).collect()
+}
+
+/// Python and Julia compile kernels as they meet them, which takes host memory for as long as new ones are loaded.
+fn end_of_compiling(scope: &Scope<'_>) -> f64 {
+    let clock = &scope.snapshot.clock;
+    let modules: Vec<_> = scope.sites.iter().filter(|site| site.kind == Kind::Module && !scope.is_native).collect();
+    let ticks = scope.tally(&modules).ticks;
+    let loading = ticks.iter().enumerate().filter(|(_, tick)| tick.allocations > 0);
+    let ends = loading.map(|(tick, _)| clock.tick_starts.get(tick + 1).copied().unwrap_or(clock.last_seconds));
+    ends.filter(|&end| end < LONGEST_COMPILING_SECONDS).fold(0.0, f64::max)
 }
 
 fn finding(scope: &Scope<'_>, device: Option<u32>, samples: &[Sample]) -> Option<Finding> {

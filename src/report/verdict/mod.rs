@@ -15,6 +15,8 @@ use crate::analysis::Tally;
 const FEWEST_ALLOCATIONS: u64 = 8;
 /// Programs make up to about this many buffers or streams in one go, as a set.
 const LARGEST_SET: u64 = 32;
+/// A pool takes a few segments while it meets each of a loop's sizes for the first time.
+const POOL_WARM_UP_BYTES: u64 = 64 << 20;
 
 /// Most telling first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display)]
@@ -90,7 +92,9 @@ fn has_turnover(climb: &Climb, run: &Run) -> bool {
 }
 
 fn piles_up(site: &Tally, subject: Subject, run: &Run) -> Option<Climb> {
-    if site.total.count < FEWEST_ALLOCATIONS {
+    let is_warming_up =
+        subject == Subject::Pool && site.peak.count <= LARGEST_SET && site.peak.bytes < POOL_WARM_UP_BYTES;
+    if site.total.count < FEWEST_ALLOCATIONS || is_warming_up {
         return None;
     }
     let floors: Vec<u64> = site.ticks.iter().map(|tick| tick.floor.count).collect();

@@ -72,14 +72,27 @@ impl Run {
 
 fn widens(site: &Tally) -> bool {
     if site.ticks[site.ticks.len() * 3 / 4..].iter().all(|tick| tick.floor.bytes > 0) {
-        return false;
+        return is_cache_of_one_request(site);
     }
     let seen: Vec<u64> = site.ticks.iter().map(|tick| tick.end_bytes).filter(|&bytes| bytes > 0).collect();
     let largest = |bytes: &[u64]| bytes.iter().copied().max().unwrap_or(0);
-    let mean = |amount: Amount| amount.bytes / amount.count.max(1);
     match seen.len() / 3 {
         // Ticks can keep step with the loop and never end while one is live. Then all that shows is that sizes vary.
         0 => mean(site.peak) / 3 > mean(site.total) / 2,
         third => largest(&seen[seen.len() - third..]) / 3 > largest(&seen[..third]) / 2,
     }
+}
+
+/// A tensor for each of a model's layers, which get longer together and are then all dropped.
+fn is_cache_of_one_request(site: &Tally) -> bool {
+    const FEWEST_LAYERS: u64 = 2;
+    let floor_at = |quarter: usize| site.ticks[site.ticks.len() * quarter / 4].floor;
+    site.live.count == 0
+        && floor_at(3).count >= FEWEST_LAYERS
+        && mean(floor_at(3)) > mean(floor_at(2))
+        && floor_at(3).count == floor_at(2).count
+}
+
+fn mean(amount: Amount) -> u64 {
+    amount.bytes / amount.count.max(1)
 }

@@ -244,3 +244,30 @@ fn a_slow_end_does_not_excuse_a_rise_that_ran_out_of_memory() {
     program.tail_seconds = 60.0;
     assert_eq!(growing(&program), [kept]);
 }
+
+#[test]
+fn the_key_value_cache_of_a_single_request_is_no_leak() {
+    for (layers, grows) in [(1, true), (4, false)] {
+        let (mut program, cache, scratch) = program();
+        (0..layers).for_each(|_| program.make(cache, MIB));
+        for length in 1..100 {
+            for _ in 0..layers {
+                program.churn(scratch, 3);
+                program.make(cache, (length + 1) * MIB);
+                program.free(cache, length * MIB);
+            }
+        }
+        (0..layers).for_each(|_| program.free(cache, 100 * MIB));
+        assert_eq!(growing(&program) == [cache], grows, "{layers} layers");
+    }
+}
+
+#[test]
+fn a_closed_pool_may_take_a_few_small_segments() {
+    for (segments, bytes, grows) in [(12, MIB, false), (12, 100 * MIB, true), (100, MIB / 4, true)] {
+        let mut program = Program::new();
+        let pool = program.site_at(Kind::Device, "cuMemAlloc", &["tsl::BFCAllocator::Extend /usr/include/bfc.h:1"]);
+        (0..segments).for_each(|_| program.make(pool, bytes));
+        assert_eq!(growing(&program) == [pool], grows, "{segments} of {bytes} bytes");
+    }
+}
