@@ -21,7 +21,9 @@ def pytorch(setup: Bench) -> None:
 def runtime(setup: Bench) -> None:
     command = [str(setup.compile("nvcc", "runtime.cu", "-arch=native"))]
     variants = {"plain": (command, {}), "noise": (command, {}), "culeak": (command, setup.watched)}
-    with start({**variants, "sanitizer": (["compute-sanitizer", "--leak-check", "full", *command], {})}, copies=8) as workers:
+    with start(
+        {**variants, "sanitizer": (["compute-sanitizer", "--leak-check", "full", *command], {})}, copies=8
+    ) as workers:
         pairs = setup.ask_each(workers, "allocate", setup.turns * 3)
         added_row("cudaMallocAsync and its free", pairs, "compute-sanitizer adds", added(pairs, "sanitizer"), 1 / 20)
         launches = setup.ask_each({name: workers[name] for name in variants}, "launch", setup.turns * 30)

@@ -116,7 +116,9 @@ def added(timings: Timings, name: str) -> float:
 
 
 def duration(seconds: float) -> str:
-    scale, unit = next((pair for pair in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")) if abs(seconds) >= pair[0]), (1e-9, "ns"))
+    scale, unit = next(
+        (pair for pair in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")) if abs(seconds) >= pair[0]), (1e-9, "ns")
+    )
     return f"{seconds / scale:.3g} {unit}"
 
 
