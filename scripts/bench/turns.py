@@ -1,5 +1,7 @@
 """Times variants of a program in alternating turns. Whole runs differ by more than the library adds."""
 
+from __future__ import annotations
+
 import argparse
 import itertools
 import os
@@ -48,7 +50,7 @@ class Bench:
                 timings[name].append(variants[name]())
         return {name: times[1:] for name, times in timings.items()}
 
-    def ask_each(self, workers: Mapping[str, "Worker"], work: str, turns: int | None = None) -> Timings:
+    def ask_each(self, workers: Mapping[str, Worker], work: str, turns: int | None = None) -> Timings:
         return self.alternate({name: worker.asker(work) for name, worker in workers.items()}, turns)
 
 
@@ -58,7 +60,7 @@ class Worker:
     Two copies of a program differ by a few percent for as long as they live, so several take the requests in turn.
     """
 
-    def __init__(self, processes: Sequence["subprocess.Popen[str]"]) -> None:
+    def __init__(self, processes: Sequence[subprocess.Popen[str]]) -> None:
         self.processes = itertools.cycle(processes)
 
     def ask(self, work: str) -> float:
@@ -78,7 +80,7 @@ class Worker:
 def start(variants: Mapping[str, tuple[Command, Variables]], copies: int = 1) -> Iterator[dict[str, Worker]]:
     with ExitStack() as stack:
 
-        def spawn(command: Command, variables: Variables) -> "subprocess.Popen[str]":
+        def spawn(command: Command, variables: Variables) -> subprocess.Popen[str]:
             pipe, env = subprocess.PIPE, {**os.environ, **variables}
             return stack.enter_context(subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, text=True))
 

@@ -24,7 +24,9 @@ pub fn compile_as(name: &str, output: &str, flags: &[&str]) -> PathBuf {
     let source = source(name);
     let text = fs::read(&source).unwrap_or_else(|error| panic!("{}: {error}", source.display()));
     let header = fs::read(source.with_file_name("hazard.h")).ok();
-    let folder = cached("program", (&source, text, header, output, flags, toolkit()), |folder| {
+    // A report quotes no source that is newer than its program.
+    let modified = fs::metadata(&source).unwrap().modified().unwrap();
+    let folder = cached("program", (&source, text, modified, header, output, flags, toolkit()), |folder| {
         let output = folder.join(output);
         fs::create_dir_all(output.parent().unwrap()).unwrap();
         let defaults =
