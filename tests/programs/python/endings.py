@@ -1,10 +1,14 @@
 """Holds one buffer in a global, frees another, and ends in the way that its argument names."""
 
 import os
+import signal
 import sys
 import time
 
 from simulated import MiB, give_back, latest, open_device, take
+
+# A shell starts background jobs with SIGINT ignored, and Python then leaves it so.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Owner:
