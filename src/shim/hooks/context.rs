@@ -79,6 +79,7 @@ fn create(call: Call<Status>, context: Ptr<Handle>, device: u32, is_primary: boo
         SUCCESS if is_primary && recorder.ledger.contexts.change_retains(device, 1).is_some() => Ok(()),
         SUCCESS => {
             crate::exit::register_after_driver();
+            super::familiar::forget_all();
             recorder.context_made(call.name, (context.get().unwrap_or(0), device, is_primary), opening.flatten())
         }
         OUT_OF_MEMORY => recorder.failed(Kind::Context, call.name, Place::on(device), None),

@@ -4,7 +4,7 @@ use culeak_record::Kind;
 
 use super::calls::{OUT_OF_MEMORY, SUCCESS};
 use super::declare::{Call, Ptr, hooks};
-use super::{Any, Handle, Status};
+use super::{Any, Handle, Status, familiar};
 use crate::guest::Scope;
 use crate::ledger::{Key, Space};
 use crate::recorder::{Placement, Visit};
@@ -24,13 +24,13 @@ hooks! {
     fn cuLaunchKernel | cuLaunchKernel_ptsz(
         kernel: Handle, grid_x: Any, grid_y: Any, grid_z: Any, block_x: Any, block_y: Any, block_z: Any, shared: Any,
         stream: Handle, parameters: Any, extra: Any,
-    ) -> Status = |call| watch(call, Use::Kernel(kernel));
+    ) -> Status = |call| launch(call, kernel);
     fn cuLaunchCooperativeKernel | cuLaunchCooperativeKernel_ptsz(
         kernel: Handle, grid_x: Any, grid_y: Any, grid_z: Any, block_x: Any, block_y: Any, block_z: Any, shared: Any,
         stream: Handle, parameters: Any,
-    ) -> Status = |call| watch(call, Use::Kernel(kernel));
+    ) -> Status = |call| launch(call, kernel);
     fn cuLaunchKernelEx | cuLaunchKernelEx_ptsz(config: Any, kernel: Handle, parameters: Any, extra: Any) -> Status = |call|
-        watch(call, Use::Kernel(kernel));
+        launch(call, kernel);
     fn cuGraphLaunch | cuGraphLaunch_ptsz | cuGraphUpload | cuGraphUpload_ptsz(graph: Handle, stream: Handle) -> Status =
         |call| watch(call, Use::Graph(graph));
 
@@ -42,13 +42,21 @@ hooks! {
         watch(call, Use::Other(crate::stack::mix(module, name.address() as u64)));
 }
 
-#[inline]
+#[inline(always)]
+fn launch(call: Call<Status>, kernel: Handle) -> Status {
+    if familiar::passes(kernel) { (call.forward)() } else { watch(call, Use::Kernel(kernel)) }
+}
+
+#[inline(never)]
 fn watch(call: Call<Status>, what: Use) -> Status {
     let (Use::Kernel(handle) | Use::Graph(handle) | Use::Other(handle)) = what;
-    match Visit::begin_unchecked().is_none_or(|visit| visit.is_routine(call.name, handle)) {
-        true => (call.forward)(),
-        false => look_closer(call, what, handle),
+    if Visit::begin_unchecked().is_some_and(|visit| !visit.is_routine(call.name, handle)) {
+        return look_closer(call, what, handle);
     }
+    if let Use::Kernel(kernel) = what {
+        familiar::admit(kernel);
+    }
+    (call.forward)()
 }
 
 #[cold]

@@ -6,6 +6,7 @@ mod context;
 mod cudnn;
 mod cufft;
 pub(crate) mod declare;
+mod familiar;
 mod handles;
 mod kaldi;
 mod launch;

@@ -9,7 +9,6 @@ mod places;
 mod resources;
 mod sites;
 
-use std::cell::Cell;
 use std::io;
 
 pub use self::costs::Reading;
@@ -55,7 +54,6 @@ pub struct Local {
     context: (u64, u64, Option<Context>),
     /// The kernels and other handles that have had their first use, by context.
     first_uses: Map<u64, ()>,
-    launches: Cell<u32>,
     /// For how many more blocks to look for a segment, after the thread has taken memory from the driver.
     segment_searches: u32,
 }
@@ -84,7 +82,7 @@ impl Visit {
         state.local.session == std::ptr::from_ref(session) as usize
             && state.local.generation == crate::loader::modules::generation()
             && state.local.first_uses.contains_key(&state.local.use_key(&session.ledger, function, handle))
-            && !(state.local.is_time_for_the_clock() && session.schedule.is_sample_due(startup::rough_seconds()))
+            && !session.schedule.is_sample_due(startup::rough_seconds())
     }
 
     /// `None` if this thread is already at our work, or if the work failed, which stops all recording.
@@ -132,12 +130,6 @@ impl Visit {
 }
 
 impl Local {
-    #[inline]
-    fn is_time_for_the_clock(&self) -> bool {
-        const LAUNCHES_PER_LOOK: u32 = 4;
-        self.launches.replace(self.launches.get().wrapping_add(1)).is_multiple_of(LAUNCHES_PER_LOOK)
-    }
-
     #[inline]
     fn use_key(&self, ledger: &Ledger, function: &'static str, handle: u64) -> u64 {
         let context = ledger.contexts.are_several().then(|| self.driver.current_context()).flatten().unwrap_or(0);

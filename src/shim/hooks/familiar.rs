@@ -1,0 +1,46 @@
+//! Lets most launches through at the cost of one word. The driver's own launch is long enough to empty the processor's
+//! caches of our code, so each function that we call on the way counts.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::Handle;
+use crate::startup::rough_seconds;
+
+const PASS_BITS: u32 = 4;
+const MOST_PASSES: u64 = (1 << PASS_BITS) - 1;
+/// Slower launches each get a look, since that is when totals are sampled.
+const RAPID_SECONDS: f64 = 0.01;
+
+/// Kernels that have run in the only context, each with the number of launches that may pass before the next look.
+static KERNELS: [AtomicU64; 512] = [const { AtomicU64::new(0) }; 512];
+/// The bits of a time.
+static LATEST_LOOK: AtomicU64 = AtomicU64::new(0);
+
+#[inline(always)]
+pub fn passes(kernel: Handle) -> bool {
+    let entry = slot(kernel).load(Relaxed);
+    let passes = entry >> PASS_BITS == kernel && entry & MOST_PASSES != 0;
+    if passes {
+        slot(kernel).store(entry - 1, Relaxed);
+    }
+    passes
+}
+
+/// After a look that found the launch routine.
+pub fn admit(kernel: Handle) {
+    let (now, before) = (rough_seconds(), f64::from_bits(LATEST_LOOK.load(Relaxed)));
+    LATEST_LOOK.store(now.to_bits(), Relaxed);
+    if now - before < RAPID_SECONDS && crate::session::current().is_some_and(|s| !s.ledger.contexts.are_several()) {
+        slot(kernel).store(kernel << PASS_BITS | MOST_PASSES, Relaxed);
+    }
+}
+
+/// In a new context, every kernel has its first launch again.
+pub fn forget_all() {
+    KERNELS.iter().for_each(|entry| entry.store(0, Relaxed));
+}
+
+#[inline(always)]
+fn slot(kernel: Handle) -> &'static AtomicU64 {
+    &KERNELS[(kernel.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 55) as usize]
+}
