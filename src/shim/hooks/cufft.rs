@@ -82,7 +82,7 @@ fn describe(recorder: &Recorder, owner: OwnerId, shape: Shape) {
 fn key(call: Call<Status>, plan: Plan) -> Key {
     let modules = crate::guest::keep_errno(modules::current);
     let copies = || modules.list.iter().filter(|module| module.title().starts_with(b"libcufft.so"));
-    let copy = copies().find(|copy| copy.span.contains(&call.real)).or_else(|| copies().next());
+    let copy = copies().find(|copy| copy.holds(call.real)).or_else(|| copies().next());
     let serial = copy.or_else(|| modules.at(call.real)).map_or(0, |module| module.serial);
     Key { space: Space::Plan, id: serial << 32 | u64::from(plan as u32) }
 }

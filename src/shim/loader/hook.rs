@@ -89,9 +89,8 @@ impl Hook {
         }
         let caller = crate::stack::caller().and_then(|address| modules.at(address));
         let import = caller.and_then(|module| module.imports.iter().find(|import| import.name.text == self.name));
-        let known = Some(import.map_or(&self.promised, |import| &import.meaning).load(Acquire)).filter(|&real| {
-            any.first_in(modules.at(real)).is_some() && !modules.ahead().any(|m| m.span.contains(&real))
-        });
+        let known = Some(import.map_or(&self.promised, |import| &import.meaning).load(Acquire))
+            .filter(|&real| any.first_in(modules.at(real)).is_some() && !modules.ahead().any(|m| m.holds(real)));
         let wanted = Wanted { version: import.and_then(|import| import.version.as_deref()), ..any };
         let search = || {
             let found =

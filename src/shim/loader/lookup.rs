@@ -37,8 +37,8 @@ pub(super) unsafe fn by_dlsym(handle: *mut c_void, symbol: &CStr, caller: usize)
     };
     let found = if handle != RTLD_NEXT {
         ask().and_then(|found| if modules.is_ours(found) { past_us() } else { Some(found) })
-    } else if modules.ahead().any(|module| module.span.contains(&caller)) {
-        let between = modules.ahead().skip_while(|module| !module.span.contains(&caller)).skip(1);
+    } else if modules.ahead().any(|module| module.holds(caller)) {
+        let between = modules.ahead().skip_while(|module| !module.holds(caller)).skip(1);
         wanted.first_in(between).is_none().then(past_us)?
     } else {
         Some(without_dlerror(modules.next_after(from?, wanted)?.range.start))

@@ -117,6 +117,12 @@ impl Module {
             && (!after_unloading || self.build_id.as_deref() == build_id(listed))
     }
 
+    /// The kernel leaves gaps between the segments of the executable and of the loader, where other modules can land.
+    pub fn holds(&self, address: usize) -> bool {
+        let is_in = |range: &Range<usize>| range.contains(&address);
+        is_in(&self.span) && (is_in(&self.code) || self.readable.iter().any(is_in))
+    }
+
     pub fn is_ours(&self) -> bool {
         self.code.contains(&(Self::is_ours as *const () as usize))
     }
@@ -157,4 +163,26 @@ fn build_id<'a>(listed: &Listed<'a>) -> Option<&'a [u8]> {
         let notes = image.from(listed.range(header).start)?.get(..header.p_filesz as usize)?;
         elf::build_id(notes, header.p_align as usize)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_gap_between_segments_is_not_the_modules() {
+        let segment = |p_vaddr, p_flags| libc::Elf64_Phdr {
+            p_type: PT_LOAD,
+            p_flags,
+            p_offset: 0,
+            p_vaddr,
+            p_paddr: 0,
+            p_filesz: 0,
+            p_memsz: 0x1000,
+            p_align: 0x20_0000,
+        };
+        let headers = [segment(0, libc::PF_R | PF_X), segment(0x20_0000, libc::PF_R | PF_W)];
+        let module = Module::read(&Listed { name: b"", base: 0x40_0000, headers: &headers, changes: (0, 0) }, true);
+        assert_eq!([0x40_0000, 0x50_0000, 0x60_0fff].map(|address| module.holds(address)), [true, false, true]);
+    }
 }

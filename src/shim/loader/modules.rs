@@ -90,7 +90,7 @@ impl Modules {
     }
 
     pub fn at(&self, address: usize) -> Option<&Arc<Module>> {
-        self.list.iter().find(|module| module.span.contains(&address))
+        self.list.iter().find(|module| module.holds(address))
     }
 
     pub fn is_ours(&self, address: usize) -> bool {

@@ -17,7 +17,7 @@ pub static WRITING: Mutex<()> = Mutex::new(());
 
 /// For the module whose constructors are about to run, and those before it, all of which are relocated by now.
 pub(super) fn up_to(modules: &Modules, caller: usize) {
-    let Some(last) = modules.list.iter().position(|module| module.span.contains(&caller)) else { return };
+    let Some(last) = modules.list.iter().position(|module| module.holds(caller)) else { return };
     for (index, module) in modules.list[..=last].iter().enumerate() {
         // The caller may be a new copy of a module that we knew at the same address.
         if module.is_redirected.swap(true, Relaxed) && index != last {
