@@ -27,6 +27,14 @@ fn frames_are_whole_demangled_and_in_order_however_the_program_was_built() {
 }
 
 #[test]
+#[cfg(target_arch = "aarch64")]
+fn frames_are_whole_when_return_addresses_are_signed() {
+    for flags in ["-mbranch-protection=standard", "-mbranch-protection=pac-ret+leaf+b-key"] {
+        check_frames(&Program::with_flags("frames.cpp", &[flags]).run());
+    }
+}
+
+#[test]
 fn the_librarys_own_frames_are_left_out() {
     let run = Program::new("frames.cpp").run();
     let modules = run.sites.iter().flat_map(|site| &site.stack).filter_map(|frame| frame.module.as_deref());

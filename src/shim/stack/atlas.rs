@@ -8,6 +8,7 @@ use super::python::Python;
 use super::rules::{Code, Rule, Step};
 use super::{cfi, describe};
 use crate::guest::Thread;
+use crate::guest::readable::Window;
 use crate::loader::{Module, Modules, modules};
 
 unsafe extern "C" {
@@ -59,6 +60,7 @@ impl Atlas {
         }
         let guess = Rule { step: Step::Guess, ..Rule::default() };
         match self.modules.at(address) {
+            _ if is_arm_signal_return(return_address) => Rule { step: Step::Fallback, ..guess },
             Some(module) if module.code.contains(&address) => {
                 // SAFETY: the thread has a frame in the module.
                 let (rule, function) = unsafe { cfi::rule_for(module, address) }.unwrap_or((guess, 0));
@@ -81,6 +83,13 @@ impl Atlas {
             _ => Code::Native,
         }
     }
+}
+
+/// On Arm the kernel's trampoline has no usable unwind table. libgcc knows it by these two instructions.
+fn is_arm_signal_return(address: usize) -> bool {
+    const RT_SIGRETURN: [u8; 8] = 0xd400_0001_d280_1168_u64.to_le_bytes();
+    let mut code = Window::default();
+    cfg!(target_arch = "aarch64") && (0..8).all(|at| code.byte(address.wrapping_add(at)) == Some(RT_SIGRETURN[at]))
 }
 
 /// JIT compilers hand their unwind tables to libgcc.

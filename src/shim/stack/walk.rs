@@ -157,11 +157,18 @@ pub fn walk(
         if visit(NativeFrame { address: pc - 1, code: rule.code, sp }).is_break() {
             return End::Stopped;
         }
-        if walker.step(&rule).is_none() {
+        if walker.step(&if was_guessed { after_guess(rule) } else { rule }).is_none() {
             return End::Outermost;
         }
         was_guessed = rule.step == Step::Guess;
     }
+}
+
+/// On Arm a frame's record need not be at its end, so a guess finds the caller's frame pointer but not its stack pointer.
+#[inline(always)]
+fn after_guess(rule: Rule) -> Rule {
+    let has_record = cfg!(target_arch = "aarch64") && rule.step == Step::FromSp && rule.fp != 0;
+    if has_record { Rule { step: Step::FromFp, cfa: -rule.fp, ..rule } } else { rule }
 }
 
 /// Where in a frame its function saves the preserved registers. On Arm that differs between compilers.
