@@ -15,6 +15,7 @@ pub mod output;
 pub mod pattern;
 mod reporter;
 pub mod settings;
+mod since;
 mod suppressions;
 mod symbols;
 #[cfg(test)]
@@ -29,6 +30,7 @@ pub use formats::{Format, Presentation, parts};
 pub use model::{DeviceReport, Failure, Hidden, Launch, ProcessReport, Report, RunFinding};
 pub use reporter::Reporter;
 pub use settings::{Complaint, FileName, Settings};
+pub use since::{Made, live_since};
 pub use suppressions::Suppressions;
 pub use symbols::{Location, Owner};
 pub use verdict::Verdict;

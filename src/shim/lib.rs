@@ -6,6 +6,7 @@
 // Under test nothing is exported, so that the tests' own process is not watched.
 #![cfg_attr(test, allow(dead_code))]
 
+mod api;
 mod exit;
 mod guest;
 mod hooks;

@@ -2,6 +2,7 @@
 
 mod harness;
 
+mod api;
 mod books;
 mod commands;
 mod contexts;

@@ -47,6 +47,17 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     out.flush()
 }
 
+pub fn sites_with_addresses(report: &ProcessReport, sites: &[(Site, Vec<u64>)]) -> io::Result<Vec<u8>> {
+    #[derive(Serialize)]
+    struct Addressed<'a, S> {
+        #[serde(flatten)]
+        site: S,
+        addresses: &'a [u64],
+    }
+    let list = List(sites.iter().map(|(one, addresses)| Addressed { site: site(report, one), addresses }));
+    Ok(serde_json::to_vec(&list)?)
+}
+
 fn process(report: &ProcessReport) -> impl Serialize {
     let (state, exit_status, signal) = match report.state {
         State::Running => ("running", None, None),

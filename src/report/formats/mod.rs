@@ -8,6 +8,7 @@ use std::io::{self, Write};
 
 use strum::Display;
 
+pub(crate) use self::json::sites_with_addresses;
 use crate::settings::Frames;
 use crate::{Report, Settings};
 

@@ -13,6 +13,7 @@ mod mappings;
 mod objects;
 mod owners;
 mod refusals;
+mod since;
 #[cfg(test)]
 mod tests;
 

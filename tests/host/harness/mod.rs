@@ -23,7 +23,7 @@ mod toolkit;
 pub use compile::{compile, compile_as, source, succeed};
 pub use process::{Sandbox, Started};
 pub use program::{Program, Run, shim};
-pub use report::{Process, Report, file_and_line};
+pub use report::{Process, Report, Site, file_and_line};
 pub use toolkit::{STAND_IN, toolkit};
 
 pub const KIB: u64 = 1 << 10;

@@ -1,0 +1,34 @@
+/* Asks culeak, from inside a watched program, what a stretch of code has left behind.
+ *
+ * There is nothing to link. Both functions are weak, so they are null unless libshim.so is preloaded:
+ *
+ *   uint64_t mark = culeak_mark ? culeak_mark() : 0;
+ *   step();
+ *   char *json = culeak_live_since ? culeak_live_since(mark) : NULL;
+ *   if (json) puts(json);
+ *   free(json);
+ *
+ * Compile with -fPIE or -fPIC; otherwise the linker fixes them at null. Any thread may call them, but no signal handler.
+ */
+#ifndef CULEAK_H
+#define CULEAK_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Now, on this process's allocation clock. It is 0 until the process first uses CUDA. */
+__attribute__((weak)) uint64_t culeak_mark(void);
+
+/* A JSON array of the sites that hold something made since `mark`, by any thread. Each is a site of the JSON report
+ * whose `live_count` and `live_bytes` count only those things, and whose `addresses` lists their pointers or handles.
+ * Pass the text to free(). It is NULL if recording has stopped or memory has run out. */
+__attribute__((weak)) char *culeak_live_since(uint64_t mark);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,39 @@
+//! The functions of `include/culeak.h`, by which a program asks about itself.
+
+use std::ffi::{CString, c_char};
+use std::io;
+
+use crate::guest::{LARGE_STACK, keep_errno, on_own_stack};
+use crate::recorder::{Recorder, Visit};
+use crate::session;
+
+#[cfg_attr(not(test), unsafe(no_mangle))]
+extern "C" fn culeak_mark() -> u64 {
+    Visit::begin()
+        .and_then(|visit| visit.record_if_started(|recorder| Ok(recorder.ledger.mark(recorder.now))))
+        .unwrap_or(0)
+}
+
+#[cfg_attr(not(test), unsafe(no_mangle))]
+extern "C" fn culeak_live_since(mark: u64) -> *mut c_char {
+    let json = if session::current().is_none() && !session::has_stopped() {
+        Some(c"[]".into())
+    } else {
+        Visit::begin().and_then(|visit| {
+            visit.record_if_started(|recorder| on_own_stack(LARGE_STACK, || describe(recorder, mark)))
+        })
+    };
+    // SAFETY: the text ends with a NUL. The copy is on libc's heap and not ours, so the program can free it.
+    json.map_or(std::ptr::null_mut(), |json| keep_errno(|| unsafe { libc::strdup(json.as_ptr()) }))
+}
+
+fn describe(recorder: &mut Recorder, mark: u64) -> io::Result<CString> {
+    let made = recorder.ledger.live_since(mark)?;
+    if made.is_empty() {
+        return Ok(c"[]".into());
+    }
+    // Taken second, so that it has every site that `made` names.
+    let snapshot = recorder.ledger.with_writer(|writer| writer.snapshot()).map_err(io::Error::other)?;
+    let _plugs = culeak_record::plug_closed_streams();
+    Ok(CString::new(culeak_report::live_since(snapshot, &made, &recorder.session.settings)?)?)
+}

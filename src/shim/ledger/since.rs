@@ -1,0 +1,44 @@
+//! What has been made since a moment, and is still live.
+
+use std::io;
+
+use culeak_report::Made;
+
+use super::{Entry, Ledger, Space};
+
+impl Ledger {
+    /// Takes a moment for itself, because what a library makes does not move the clock.
+    pub fn mark(&self, now: f64) -> u64 {
+        self.advance(1, now)
+    }
+
+    pub fn live_since(&self, mark: u64) -> io::Result<Vec<Made>> {
+        let now = self.header.clock.moments();
+        let made = |entry: &Entry| {
+            let key = entry.key();
+            let address = Some(key.id).filter(|_| !matches!(key.space, Space::Backing | Space::Numbered));
+            Ok(Made { site: self.account_of(entry)?.site, bytes: entry.bytes(), address })
+        };
+        self.live.select(|entry| is_since(entry.born, mark, now)).iter().map(made).collect()
+    }
+}
+
+/// `born` has only a moment's low bits, so ages are compared.
+fn is_since(born: u32, mark: u64, now: u64) -> bool {
+    u64::from((now as u32).wrapping_sub(born)) <= now.wrapping_sub(mark)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mark_holds_when_the_low_bits_wrap() {
+        let wrap = 1_u64 << 32;
+        for mark in [5, wrap - 2, wrap, 3 * wrap + 1] {
+            let since = [mark - 3, mark - 1, mark, mark + 4].map(|born| is_since(born as u32, mark, mark + 4));
+            assert_eq!(since, [false, false, true, true], "{mark}");
+        }
+        assert!(is_since(7, 0, 2 * wrap));
+    }
+}
