@@ -62,7 +62,7 @@ fn link_nvml(out_dir: &Path, archive: &Path) -> Result<PathBuf> {
         ])
         .arg("-Wl,--whole-archive")
         .arg(archive)
-        .args(["-Wl,--no-whole-archive", "-pthread", "-ldl"]))?;
+        .args(["-Wl,--no-whole-archive", "-pthread", "-ldl", "-lgcc_s"]))?;
     Ok(out_dir.join("nvml.so"))
 }
 

@@ -1,15 +1,14 @@
-//! `culeak report`, `culeak lib` and `culeak demo`, and a module for each of the other commands.
+//! `culeak report` and `culeak demo`, and a module for each of the other commands.
 
 mod after_exit;
 mod diff;
+mod lib;
 mod live;
 mod ranks;
 mod run;
 mod support;
 mod usage;
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use crate::harness::{MIB, Program, Report, Sandbox, assert_contains, file_and_line, toolkit};
@@ -53,46 +52,6 @@ fn a_bad_setting_stops_the_command_with_status_2() {
     let misspelt = sandbox.output(sandbox.culeak_command().arg("demo").env("CULEAK_MINSIZE", "1"));
     assert_eq!((misspelt.status, sandbox.list("records").len()), (2, 0));
     assert_contains(&misspelt.stderr, "CULEAK_MINSIZE");
-}
-
-#[test]
-fn lib_unpacks_one_private_file_however_many_ask_at_once() {
-    let sandbox = Sandbox::new();
-    let askers: Vec<_> = (0..8).map(|_| sandbox.start(sandbox.culeak_command().arg("lib"))).collect();
-    let answers: Vec<_> = askers.into_iter().map(|asker| asker.wait().success().stdout).collect();
-    assert!(answers.iter().all(|answer| *answer == answers[0]));
-
-    let path = Path::new(answers[0].trim_end());
-    assert!(path.is_absolute() && path.ends_with("libshim.so"));
-    assert!(fs::read(path).unwrap() == fs::read(env!("BUILT_SHIM")).unwrap());
-    let folder = path.parent().unwrap();
-    assert_eq!((folder.metadata().unwrap().mode() & 0o077, folder.read_dir().unwrap().count()), (0, 1));
-
-    let inode = path.metadata().unwrap().ino();
-    sandbox.culeak(&["lib"]).success();
-    assert_eq!(path.metadata().unwrap().ino(), inode);
-}
-
-#[test]
-fn lib_avoids_a_cache_that_cannot_be_preloaded_from_or_that_others_can_write() {
-    let sandbox = Sandbox::new();
-    fs::create_dir_all(sandbox.path("open/culeak")).unwrap();
-    fs::set_permissions(sandbox.path("open/culeak"), Permissions::from_mode(0o777)).unwrap();
-    fs::write(sandbox.path("file"), "").unwrap();
-    for cache in ["my cache", "a:b", "open", "file"] {
-        let output = sandbox.output(sandbox.culeak_command().arg("lib").env("XDG_CACHE_HOME", sandbox.path(cache)));
-        assert!(Path::new(output.success().stdout.trim_end()).starts_with(sandbox.path("tmp")), "{cache}");
-    }
-}
-
-#[test]
-fn lib_says_what_to_set_when_no_folder_will_do() {
-    let sandbox = Sandbox::new();
-    let spaced = ["XDG_CACHE_HOME", "TMPDIR"].map(|name| (name, sandbox.path("my files")));
-    let output = sandbox.output(sandbox.culeak_command().arg("lib").envs(spaced));
-    assert!(output.status != 0 && output.stdout.is_empty());
-    assert_contains(&output.stderr, "set XDG_CACHE_HOME");
-    assert_contains(&output.stderr, "a space or a colon");
 }
 
 #[test]

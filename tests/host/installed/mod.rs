@@ -11,6 +11,7 @@ mod everyday;
 mod examples;
 mod formats;
 mod julia;
+mod mounts;
 mod python;
 mod sanitizers;
 
