@@ -14,7 +14,8 @@ use super::{End, Registers, Unwinder};
 type Shape = extern "C" fn(extern "C" fn());
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/programs/hazards/frame_shapes.c");
-const BUILDS: [&str; 3] = ["-O0", "-O2 -fomit-frame-pointer", "-Os -fno-omit-frame-pointer"];
+const BUILDS: [&str; 3] =
+    ["-DBUILD=0 -O0", "-DBUILD=1 -O2 -fomit-frame-pointer", "-DBUILD=2 -Os -fno-omit-frame-pointer"];
 const DEPTH: usize = 1024;
 
 static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| BUILDS.into_iter().flat_map(build).collect());

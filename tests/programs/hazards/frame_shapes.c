@@ -67,8 +67,9 @@ static void handle(int signal) {
 
 static void through_signal(Next *next) {
   pending = next;
-  sigaction(SIGUSR2, &(struct sigaction){.sa_handler = handle, .sa_flags = SA_NODEFER}, NULL);
-  raise(SIGUSR2);
+  // Handlers are the whole process's, so each build of this file has a signal of its own.
+  sigaction(SIGRTMIN + BUILD, &(struct sigaction){.sa_handler = handle, .sa_flags = SA_NODEFER}, NULL);
+  raise(SIGRTMIN + BUILD);
   KEEP(next);
 }
 
