@@ -46,6 +46,14 @@ fn a_clean_run_takes_a_few_lines() {
 }
 
 #[test]
+fn the_command_for_charts_can_be_pasted_into_a_shell() {
+    let mut report = keeping("/p", 300).report();
+    report.record = Some("/my runs/$1.culeak".into());
+    let text = render(Format::Text, vec![report], &[]);
+    assert!(text.ends_with("-o leak.html '/my runs/$1.culeak'\n"), "{text}");
+}
+
+#[test]
 fn the_peak_words_a_hidden_cost_stays_narrow_and_omits_a_little_pinned_memory() {
     let mut program = keeping("/p", 300);
     let launch = program.site_at(Kind::Cost, "cudaLaunchKernel", &["main /p/train.py:7"]);

@@ -7,6 +7,7 @@ mod source;
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::path::Path;
 
 use culeak_record::State;
 pub use finding::stack_lines;
@@ -117,8 +118,9 @@ fn closing(report: &Report) -> String {
 /// What tells `culeak report` to read the same records.
 fn source_arguments(report: &Report) -> Option<String> {
     let record = report.processes.first()?.record.as_ref()?;
+    let quoted = |path: &Path| shlex::try_quote(&path.to_string_lossy()).ok().map(String::from);
     match report.processes.len() {
-        1 => Some(record.display().to_string()),
-        _ => report.launch.as_ref().and(record.parent()).map(|folder| format!("--dir {}", folder.display())),
+        1 => quoted(record),
+        _ => report.launch.as_ref().and(record.parent()).and_then(quoted).map(|folder| format!("--dir {folder}")),
     }
 }
