@@ -1,17 +1,26 @@
 //! Graphs. Only an instantiated one takes device memory.
 
 use crate::api::{Handle, Out, Result, api};
+use crate::budget::Charge;
 use crate::context::Context;
 use crate::state::state;
 use crate::stream;
 
 /// On an H100, 200 graphs of 1,000 nodes take about 423 MiB.
 const BYTES_PER_NODE: u64 = 2218;
+/// The part of that which waits for the first launch.
+const UPLOADED_BYTES_PER_NODE: u64 = 218;
+
+pub struct Executable {
+    nodes: u64,
+    memory: Charge,
+}
 
 fn instantiate(graph: Handle) -> Result<Handle> {
     let (context, mut state) = (Context::current()?, state());
-    let memory = context.device.charge(*state.graphs.get(graph)? * BYTES_PER_NODE)?;
-    Ok(state.executables.insert(Some(context), memory))
+    let nodes = *state.graphs.get(graph)?;
+    let memory = context.device.charge(nodes * (BYTES_PER_NODE - UPLOADED_BYTES_PER_NODE))?;
+    Ok(state.executables.insert(Some(context), Executable { nodes, memory }))
 }
 
 api! {
@@ -39,7 +48,8 @@ api! {
 
     fn cuGraphLaunch @ 10000 | cuGraphLaunch_ptsz @ 10000 (executable: Handle, stream: Handle) {
         let mut state = state();
-        state.executables.get(executable)?;
+        let Executable { nodes, memory } = state.executables.get(executable)?;
+        memory.resize(*nodes * BYTES_PER_NODE)?;
         stream::enqueue(&mut state, stream).map(drop)
     }
 

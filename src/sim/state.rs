@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard};
 use crate::api::{Error, Handle, Result};
 use crate::budget::Charge;
 use crate::context::{Context, Contexts};
+use crate::graph::Executable;
 use crate::host::HostMemory;
 use crate::module::{Kernel, Module};
 use crate::pool::Pools;
@@ -29,7 +30,7 @@ pub struct State {
     pub kernels: Table<Kernel>,
     /// Each graph's number of nodes.
     pub graphs: Table<u64>,
-    pub executables: Table<Charge>,
+    pub executables: Table<Executable>,
 }
 
 pub fn state() -> MutexGuard<'static, State> {

@@ -48,6 +48,14 @@ fn a_first_launch_that_takes_gigabytes_is_a_hidden_cost() {
 }
 
 #[test]
+fn a_launch_is_measured_after_a_failure_and_under_a_reused_handle() {
+    let retried = Program::new("first_launches.c").arg("retry").run();
+    assert_eq!(retried.finding("hidden_cost", "@retry").number("bytes"), 3960 * MIB);
+    let replaced = Program::new("first_launches.c").arg("graph").run();
+    assert_within(replaced.device(0).unexplained_bytes.unwrap().unsigned_abs(), 0..=2 * MIB);
+}
+
+#[test]
 fn device_or_host_memory_that_keeps_rising_is_unexplained_growth() {
     for (memory, lost) in [("device", 4800 * MIB), ("host", 600 * MIB)] {
         let run = Program::new("unexplained.c").arg(memory).run();

@@ -36,11 +36,11 @@ fn destroyed_objects_leave_nothing_to_fix() {
 
 #[test]
 fn kept_graphs_are_charged_to_their_instantiation_and_no_capture_breaks() {
-    for nvml in ["on", "off"] {
+    // Without NVML, what a first launch adds cannot be told from another process's doing.
+    for (nvml, bytes_per_node) in [("on", 2218), ("off", 2000)] {
         let run = Program::new("graph_cache.c").env("SIMCUDA_NVML", nvml).run();
         let graphs = run.site("graph", "@instantiate");
-        assert_eq!(graphs.live_count, 200);
-        assert_within(graphs.live_bytes, 400 * MIB..=440 * MIB);
+        assert_eq!(graphs.live(), (200, 200 * 1000 * bytes_per_node));
         run.finding("growth", "@instantiate");
         assert_eq!((run.site("graph", "@capture").live_count, run.rules_at("@capture")), (0, vec![]));
         assert_eq!(run.complaints(), ["growth"], "NVML {nvml}");

@@ -12,7 +12,6 @@ use crate::recorder::{Freeing, Placement, Recorder, Visit};
 
 pub const SUCCESS: Status = 0;
 pub const OUT_OF_MEMORY: Status = 2;
-pub const DEINITIALIZED: Status = 4;
 
 /// What a call is about to make.
 #[derive(Clone, Copy)]

@@ -2,11 +2,12 @@
 
 use culeak_record::Kind;
 
-use super::calls::{DEINITIALIZED, OUT_OF_MEMORY, SUCCESS};
+use super::calls::{OUT_OF_MEMORY, SUCCESS};
 use super::declare::{Call, Ptr, hooks};
 use super::{Any, Handle, Status};
 use crate::guest::Scope;
 use crate::ledger::{Context, Contexts, Ending, Key, Space};
+use crate::measure::DEINITIALIZED;
 use crate::recorder::{Place, Visit};
 
 hooks! {

@@ -40,7 +40,7 @@ fn free(call: Call<()>, address: Handle) {
         }
     }
     let Some(visit) = outermost() else { return (call.forward)() };
-    let withdrawn = visit.record_if_started(|recorder| {
+    let withdrawn = visit.record_free(|recorder| {
         let ending = recorder.ending();
         recorder.ledger.withdraw(Key { space: Space::Block, id: address }, ending)
     });

@@ -6,8 +6,9 @@ use super::calls::{OUT_OF_MEMORY, SUCCESS};
 use super::declare::{Call, Ptr, hooks};
 use super::{Any, Handle, Status, familiar};
 use crate::guest::Scope;
-use crate::ledger::{Key, Space};
+use crate::ledger::{Key, Ledger, Space};
 use crate::recorder::{Placement, Visit};
+use crate::stack::mix;
 
 /// The stack that every thread has anyway.
 const USUAL_LOCAL_BYTES: u64 = 1024;
@@ -18,6 +19,24 @@ enum Use {
     Graph(Handle),
     /// Anything else, with a number that tells one such use from another.
     Other(u64),
+}
+
+impl Use {
+    #[inline]
+    fn handle(self) -> Handle {
+        let (Self::Kernel(handle) | Self::Graph(handle) | Self::Other(handle)) = self;
+        handle
+    }
+
+    fn graph(self) -> Option<Key> {
+        if let Self::Graph(id) = self { Some(Key { space: Space::Graph, id }) } else { None }
+    }
+
+    /// A new graph often gets the handle of one that was destroyed.
+    fn identity(self, ledger: &Ledger) -> u64 {
+        let graph = self.graph().and_then(|graph| ledger.find(graph));
+        graph.map_or(self.handle(), |(entry, _)| mix(self.handle(), entry.born.into()))
+    }
 }
 
 hooks! {
@@ -32,14 +51,14 @@ hooks! {
     fn cuLaunchKernelEx | cuLaunchKernelEx_ptsz(config: Any, kernel: Handle, parameters: Any, extra: Any) -> Status = |call|
         launch(call, kernel);
     fn cuGraphLaunch | cuGraphLaunch_ptsz | cuGraphUpload | cuGraphUpload_ptsz(graph: Handle, stream: Handle) -> Status =
-        |call| watch(call, Use::Graph(graph));
+        |call| look_closer(call, Use::Graph(graph));
 
     fn cuCtxSetLimit(limit: u32, value: u64) -> Status = |call| watch(call, Use::Other(value << 8 | u64::from(limit)));
     fn cuFuncLoad(kernel: Handle) -> Status = |call| watch(call, Use::Other(kernel));
     fn cuKernelGetFunction | cuLibraryGetModule(loaded: Ptr<Handle>, source: Handle) -> Status = |call|
         watch(call, Use::Other(source));
     fn cuModuleGetFunction(kernel: Ptr<Handle>, module: Handle, name: Ptr<u8>) -> Status = |call|
-        watch(call, Use::Other(crate::stack::mix(module, name.address() as u64)));
+        watch(call, Use::Other(mix(module, name.address() as u64)));
 }
 
 #[inline(always)]
@@ -49,9 +68,8 @@ fn launch(call: Call<Status>, kernel: Handle) -> Status {
 
 #[inline(never)]
 fn watch(call: Call<Status>, what: Use) -> Status {
-    let (Use::Kernel(handle) | Use::Graph(handle) | Use::Other(handle)) = what;
-    if Visit::begin_unchecked().is_some_and(|visit| !visit.is_routine(call.name, handle)) {
-        return look_closer(call, what, handle);
+    if Visit::begin_unchecked().is_some_and(|visit| !visit.is_routine(call.name, what.handle())) {
+        return look_closer(call, what);
     }
     if let Use::Kernel(kernel) = what {
         familiar::admit(kernel);
@@ -60,12 +78,12 @@ fn watch(call: Call<Status>, what: Use) -> Status {
 }
 
 #[cold]
-fn look_closer(call: Call<Status>, what: Use, handle: Handle) -> Status {
+fn look_closer(call: Call<Status>, what: Use) -> Status {
     let Some(visit) = Visit::begin() else { return (call.forward)() };
     let before = visit.record(|recorder| {
         let place = recorder.place(Placement::Context)?;
         Ok(recorder
-            .is_first_use(call.name, handle)
+            .is_first_use(call.name, what.identity(recorder.ledger))
             .then(|| (place, recorder.begin_measuring(Kind::Cost, place.device))))
     });
     let Some((place, reading)) = before.flatten() else { return (call.forward)() };
@@ -74,6 +92,7 @@ fn look_closer(call: Call<Status>, what: Use, handle: Handle) -> Status {
         if status != SUCCESS {
             return if status == OUT_OF_MEMORY { recorder.failed(Kind::Cost, call.name, place, None) } else { Ok(()) };
         }
+        recorder.note_use(call.name, what.identity(recorder.ledger));
         if !matches!(what, Use::Other(_)) {
             place.mark_used();
         }
@@ -84,8 +103,8 @@ fn look_closer(call: Call<Status>, what: Use, handle: Handle) -> Status {
         {
             return Ok(());
         }
-        let graph = if let Use::Graph(id) = what { Some(Key { space: Space::Graph, id }) } else { None };
-        match graph.map(|graph| recorder.ledger.resize(graph, bytes as i64, recorder.now)).transpose()?.flatten() {
+        match what.graph().map(|graph| recorder.ledger.resize(graph, bytes as i64, recorder.now)).transpose()?.flatten()
+        {
             Some(_) => Ok(()),
             None => recorder.charge(call.name, place, bytes),
         }

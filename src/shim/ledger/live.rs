@@ -55,7 +55,7 @@ pub struct Entry {
     id: u64,
     pub(super) account: u32,
     /// The low bits of the moment at which it was made.
-    pub(super) born: u32,
+    pub born: u32,
     bytes_low: u32,
     bytes_high: u16,
     space: Space,

@@ -6,7 +6,7 @@ use culeak_record::DeviceInfo;
 
 use crate::loader::Modules;
 
-const DEINITIALIZED: i32 = 4;
+pub const DEINITIALIZED: i32 = 4;
 
 macro_rules! driver {
     ($($field:ident = $($name:literal)|+ ($($argument:ty),*);)*) => {

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use culeak_record::{Kind, Sample};
 
 pub use self::device::Devices;
-pub use self::driver::{Driver, SYMBOLS};
+pub use self::driver::{DEINITIALIZED, Driver, SYMBOLS};
 pub use self::nvml::Usage;
 use crate::ledger::Ledger;
 

@@ -41,11 +41,15 @@ impl Recorder<'_> {
     }
 
     /// Whether this thread has yet to use the handle in this way, in the current context.
-    pub fn is_first_use(&mut self, function: &'static str, handle: u64) -> bool {
+    pub fn is_first_use(&self, function: &'static str, handle: u64) -> bool {
+        !self.local.first_uses.contains(&self.local.use_key(self.ledger, function, handle))
+    }
+
+    pub fn note_use(&mut self, function: &'static str, handle: u64) {
         if self.local.first_uses.len() == MOST_FIRST_USES {
             self.local.first_uses.clear();
         }
-        self.local.first_uses.insert(self.local.use_key(self.ledger, function, handle), ()).is_none()
+        self.local.first_uses.insert(self.local.use_key(self.ledger, function, handle));
     }
 
     /// The driver keeps such memory until the context ends.

@@ -7,10 +7,10 @@ use culeak_record::Kind;
 
 use super::Recorder;
 use crate::ledger::{Ending, Key, OwnerId, Resource, Space, Withdrawn};
+use crate::measure::DEINITIALIZED;
 
 /// A second free can name the first only if that one's stack was taken, which doubles the cost of an allocation.
 const TRACED_FREES_PER_SITE: u32 = 64;
-const DEINITIALIZED: i32 = 4;
 
 pub enum Freeing {
     Resource(Withdrawn),

@@ -9,14 +9,17 @@ mod places;
 mod resources;
 mod sites;
 
+use std::collections::HashSet;
 use std::io;
+
+use foldhash::fast::FixedState;
 
 pub use self::costs::Reading;
 pub use self::frees::Freeing;
 pub use self::places::{Place, Placement};
 use crate::guest::{self, Scope, State, Thread};
 use crate::hooks::Searches;
-use crate::ledger::{Context, Ledger, Map, Pace};
+use crate::ledger::{Context, Ledger, Pace};
 use crate::measure::Driver;
 use crate::session::{self, Session};
 use crate::stack::Unwinder;
@@ -53,7 +56,7 @@ pub struct Local {
     /// The generation of the contexts, and the one that was current last.
     context: (u64, u64, Option<Context>),
     /// The kernels and other handles that have had their first use, by context.
-    first_uses: Map<u64, ()>,
+    first_uses: HashSet<u64, FixedState>,
     /// For how many more blocks to look for a segment, after the thread has taken memory from the driver.
     segment_searches: u32,
 }
@@ -81,7 +84,7 @@ impl Visit {
         let (Some(session), Ok(state)) = (session::current(), self.thread.state.try_borrow()) else { return true };
         state.local.session == std::ptr::from_ref(session) as usize
             && state.local.generation == crate::loader::modules::generation()
-            && state.local.first_uses.contains_key(&state.local.use_key(&session.ledger, function, handle))
+            && state.local.first_uses.contains(&state.local.use_key(&session.ledger, function, handle))
             && !session.schedule.is_sample_due(startup::rough_seconds())
     }
 
