@@ -20,7 +20,7 @@ fn rust_example(name: &str) -> PathBuf {
 
 #[test]
 fn the_cudarc_example_is_blamed_at_its_own_line_with_rust_names() {
-    let program = Program::compiled(rust_example("cudarc_cache"));
+    let program = Program::at(rust_example("cudarc_cache"));
     let run = program.run();
     let place = "stream.alloc_zeros";
     let site = run.site("device", place);

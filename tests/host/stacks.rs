@@ -49,7 +49,7 @@ fn lines_come_from_a_separate_debug_file() {
     let edit = |args: &[&str]| succeed(Command::new(&objcopy).current_dir(folder.path("")).args(args));
     edit(&["--only-keep-debug", "frames", "frames.debug"]);
     edit(&["--strip-all", "--add-gnu-debuglink=frames.debug", "frames"]);
-    check_frames(&Program::compiled(folder.path("frames")).run());
+    check_frames(&Program::at(folder.path("frames")).run());
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn an_upgrade_leaves_the_earlier_library_alone() {
     let earlier = sandbox.culeak(&["lib"]).success().stdout;
     let identity = || fs::metadata(earlier.trim_end()).map(|file| (file.ino(), file.modified().unwrap())).unwrap();
     let before = identity();
-    let later = sandbox.output(sandbox.compiled(&sandbox.path("upgrade"), None).arg("lib")).success().stdout;
+    let later = sandbox.output(sandbox.command(sandbox.path("upgrade")).arg("lib")).success().stdout;
     assert!(later != earlier && Path::new(later.trim_end()).is_file(), "{later}");
     assert_eq!(identity(), before);
 }

@@ -52,7 +52,8 @@ pub struct Server {
 impl Server {
     pub fn start(sandbox: &Sandbox) -> Self {
         let (reader, input) = io::pipe().unwrap();
-        let mut command = sandbox.compiled(service().as_ref(), Some(shim().as_ref()));
+        let mut command = sandbox.command(service());
+        command.env("LD_PRELOAD", shim());
         let mut started = sandbox.start(command.arg("wait").env("LD_LIBRARY_PATH", toolkit()).stdin(reader));
         started.wait_for("served 1 ");
         Self { pid: started.pid().to_string(), started, input, rounds: 1 }

@@ -9,10 +9,7 @@
 //! A place in a program is given by its line's text: `@name` is the line that ends with that mark, and anything else
 //! is a line that contains it. A failing test shows the output of every program that it ran.
 //!
-//! | Variable | Meaning |
-//! |---|---|
-//! | `TEST_CC`, `TEST_CXX` | the compilers, with any flags; `cc` and `c++` unless set |
-//! | `TEST_RUNNER` | what runs a compiled program, such as `qemu-aarch64 -L /usr/aarch64-linux-gnu` |
+//! `TEST_CC` and `TEST_CXX` name the compilers, with any flags. They are `cc` and `c++` unless set.
 
 mod compile;
 mod process;

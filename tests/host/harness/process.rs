@@ -3,15 +3,13 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use tempfile::{NamedTempFile, TempDir};
-
-use super::words_of;
 
 const TIME_LIMIT: Duration = Duration::from_secs(180);
 
@@ -42,32 +40,17 @@ impl Sandbox {
         names
     }
 
-    /// A command for a program that is installed on this machine.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).stdin(Stdio::null()).env_clear().env("PATH", env::var_os("PATH").unwrap());
         let folders = [("HOME", "home"), ("TMPDIR", "tmp"), ("XDG_CACHE_HOME", "cache"), ("CULEAK_DIR", "records")];
         command.env("LANG", "C.UTF-8").envs(folders.map(|(name, folder)| (name, self.path(folder))));
-        command
-    }
-
-    /// A command for a program that was compiled for the processor under test.
-    pub fn compiled(&self, program: &Path, preload: Option<&OsStr>) -> Command {
-        let runner = words_of("TEST_RUNNER", "");
-        let Some((emulator, options)) = runner.split_first() else {
-            let mut command = self.command(program);
-            command.envs(preload.map(|library| ("LD_PRELOAD", library)));
-            return command;
-        };
-        // The library is for the emulated program, not for the emulator.
-        let mut command = self.command(emulator);
-        command.envs(preload.map(|library| ("QEMU_SET_ENV", format!("LD_PRELOAD={}", library.display()))));
-        command.args(options).arg(program);
+        command.envs(env::vars().filter(|(name, _)| name.starts_with("QEMU_")));
         command
     }
 
     pub fn culeak_command(&self) -> Command {
-        self.compiled(Path::new(env!("CARGO_BIN_EXE_culeak")), None)
+        self.command(env!("CARGO_BIN_EXE_culeak"))
     }
 
     pub fn culeak(&self, args: &[&str]) -> Output {

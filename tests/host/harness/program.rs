@@ -25,7 +25,6 @@ pub fn shim() -> &'static Path {
 #[derive(Clone)]
 pub struct Program {
     path: PathBuf,
-    installed: bool,
     args: Vec<OsString>,
     /// `None` unsets the variable.
     vars: Vec<(String, Option<OsString>)>,
@@ -40,16 +39,11 @@ impl Program {
     }
 
     pub fn with_flags(name: &str, flags: &[&str]) -> Self {
-        Self::compiled(compile(name, flags))
+        Self::at(compile(name, flags))
     }
 
-    pub fn compiled(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), installed: false, args: Vec::new(), vars: Vec::new(), files: Vec::new(), status: 0 }
-    }
-
-    /// A program of this machine, such as an interpreter.
-    pub fn installed(path: impl Into<PathBuf>) -> Self {
-        Self { installed: true, ..Self::compiled(path) }
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), args: Vec::new(), vars: Vec::new(), files: Vec::new(), status: 0 }
     }
 
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
@@ -129,9 +123,8 @@ impl Program {
     }
 
     fn command(&self, sandbox: &Sandbox, preload: Option<&OsStr>) -> Command {
-        let mut command =
-            if self.installed { sandbox.command(&self.path) } else { sandbox.compiled(&self.path, preload) };
-        command.envs(preload.filter(|_| self.installed).map(|library| ("LD_PRELOAD", library)));
+        let mut command = sandbox.command(&self.path);
+        command.envs(preload.map(|library| ("LD_PRELOAD", library)));
         command.args(&self.args).env("LD_LIBRARY_PATH", toolkit()).env("CULEAK_JSON", sandbox.path("json/%p.json"));
         for (name, value) in &self.vars {
             match value {

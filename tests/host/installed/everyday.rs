@@ -14,7 +14,7 @@ fn assert_no_trace(run: &Run) {
 #[test]
 #[ignore = "needs bash, make, gcc and git"]
 fn bash_make_gcc_and_git_are_unchanged() {
-    let run = Program::installed("bash").arg(source("hazards/everyday.sh")).run_unchanged();
+    let run = Program::at("bash").arg(source("hazards/everyday.sh")).run_unchanged();
     assert_contains(&run.stdout, "main 42");
     assert_eq!(run.stderr, "");
     assert_no_trace(&run);

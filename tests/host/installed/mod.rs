@@ -23,7 +23,7 @@ use crate::harness::{Program, source};
 pub fn tools(variable: &str) -> Vec<Program> {
     let listed = env::var_os(variable).filter(|listed| !listed.is_empty());
     let listed = listed.unwrap_or_else(|| panic!("set {variable} to the programs to test with, as .ci/run does"));
-    env::split_paths(&listed).map(Program::installed).collect()
+    env::split_paths(&listed).map(Program::at).collect()
 }
 
 /// The script, once with each Python.
