@@ -9,9 +9,12 @@ use std::{env, fs};
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 const DEMO_FOLDER: &str = "src/cli/demo";
+const PYTHON_FOLDER: &str = "python/culeak";
 
 fn main() -> Result {
-    for input in ["Cargo.lock", "Cargo.toml", "src/record", "src/report", "src/shim", "src/sim", DEMO_FOLDER] {
+    for input in
+        ["Cargo.lock", "Cargo.toml", "src/record", "src/report", "src/shim", "src/sim", DEMO_FOLDER, PYTHON_FOLDER]
+    {
         println!("cargo::rerun-if-changed={input}");
     }
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
@@ -24,6 +27,7 @@ fn main() -> Result {
         ("BUILT_DEMO", build_demo(&out_dir)?),
         ("BUILT_DEMO_SOURCE", fs::canonicalize(DEMO_FOLDER)?.join("denoise.c")),
         ("BUILT_LIBRARIES", archive),
+        ("BUILT_PYTHON_FILES", gather_python(&out_dir)?),
     ];
     let mut digest = DefaultHasher::new();
     for (name, path) in &files {
@@ -78,6 +82,17 @@ fn build_demo(out_dir: &Path) -> Result<PathBuf> {
         .args(["denoise.c", "-ldl", "-o"])
         .arg(&program))?;
     Ok(program)
+}
+
+/// Writes a Rust array of the name and text of each of the package's files.
+fn gather_python(out_dir: &Path) -> Result<PathBuf> {
+    let mut files = Vec::new();
+    for path in glob::glob(&format!("{PYTHON_FOLDER}/**/*.py"))? {
+        let path = path?;
+        files.push((path.strip_prefix(PYTHON_FOLDER)?.to_owned(), fs::read_to_string(&path)?));
+    }
+    fs::write(out_dir.join("python.rs"), format!("{files:?}"))?;
+    Ok(out_dir.join("python.rs"))
 }
 
 fn c_compiler() -> Result<Command> {

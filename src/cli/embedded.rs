@@ -18,11 +18,26 @@ pub fn shim() -> Result<PathBuf> {
     unpack("libshim.so", |_| Ok(include_bytes!(env!("BUILT_SHIM"))))
 }
 
+/// The folder of the Python package. Its place marks its frames as an installed package's.
+pub fn python_package() -> Result<PathBuf> {
+    const FILES: &[(&str, &str)] = &include!(env!("BUILT_PYTHON_FILES"));
+    with_folder("the Python package", |folder| {
+        let package = folder.join("site-packages/culeak");
+        FILES.iter().try_for_each(|(name, text)| write_once(&package.join(name), |_| Ok(text)))?;
+        Ok(package)
+    })
+}
+
 /// Writes the file unless it is there already, and returns its path. `content` is given the folder that it goes in.
 pub fn unpack<C: AsRef<[u8]>>(name: &str, content: impl Fn(&Path) -> Result<C>) -> Result<PathBuf> {
+    with_folder(name, |folder| write_once(&folder.join(name), &content).map(|()| folder.join(name)))
+}
+
+/// Tries each place for this build's folder.
+fn with_folder(name: &str, fill: impl Fn(&Path) -> Result<PathBuf>) -> Result<PathBuf> {
     let mut refusals = String::new();
     for root in roots() {
-        match unpack_under(&root, name, &content) {
+        match claim(&root).and_then(|root| fill(&root.join(env!("BUILT_DIGEST")))) {
             Ok(path) => return Ok(path),
             Err(error) => refusals += &format!("\n  {}: {error:#}", root.display()),
         }
@@ -37,10 +52,7 @@ fn roots() -> impl Iterator<Item = PathBuf> {
     cache.map(|cache| cache.join("culeak")).into_iter().chain([temporary])
 }
 
-fn unpack_under<C: AsRef<[u8]>>(root: &Path, name: &str, content: impl Fn(&Path) -> Result<C>) -> Result<PathBuf> {
-    let root = path::absolute(root)?;
-    claim(&root)?;
-    let path = root.join(env!("BUILT_DIGEST")).join(name);
+fn write_once<C: AsRef<[u8]>>(path: &Path, content: impl Fn(&Path) -> Result<C>) -> Result<()> {
     if !path.exists() {
         let folder = path.parent().context("the file has no folder")?;
         make_private(folder)?;
@@ -48,23 +60,24 @@ fn unpack_under<C: AsRef<[u8]>>(root: &Path, name: &str, content: impl Fn(&Path)
         file.write_all(content(folder)?.as_ref())?;
         file.as_file().sync_all()?;
         // Closed before it gets its name, because a program that is open for writing cannot be run.
-        match file.into_temp_path().persist_noclobber(&path) {
+        match file.into_temp_path().persist_noclobber(path) {
             Err(refusal) if refusal.error.kind() != ErrorKind::AlreadyExists => return Err(refusal.error.into()),
             _ => {}
         }
     }
-    Ok(path)
+    Ok(())
 }
 
 /// Makes sure that the loader can use `root`, and that nobody else can put code there.
-fn claim(root: &Path) -> Result<()> {
+fn claim(root: &Path) -> Result<PathBuf> {
+    let root = path::absolute(root)?;
     ensure!(!root.to_string_lossy().contains([' ', ':']), "LD_PRELOAD cannot name a path with a space or a colon");
-    make_private(root)?;
-    let found = fs::symlink_metadata(root)?;
+    make_private(&root)?;
+    let found = fs::symlink_metadata(&root)?;
     ensure!(found.is_dir() && found.uid() == geteuid().as_raw(), "it is not a folder that you own");
     ensure!(found.mode() & 0o022 == 0, "others can write to it");
-    ensure!(!statvfs(root)?.f_flag.contains(StatVfsMountFlags::NOEXEC), "it is mounted noexec");
-    Ok(())
+    ensure!(!statvfs(&root)?.f_flag.contains(StatVfsMountFlags::NOEXEC), "it is mounted noexec");
+    Ok(root)
 }
 
 fn make_private(folder: &Path) -> Result<()> {

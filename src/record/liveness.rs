@@ -12,7 +12,8 @@ impl Identity {
         Self {
             boot: fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default().trim().into(),
             pid_namespace: fs::metadata("/proc/self/ns/pid").map_or(0, |about| about.ino()),
-            start_ticks: start_ticks("self").unwrap_or(0),
+            // An emulator makes up `/proc/self/stat`, but leaves the main thread's as other processes see it.
+            start_ticks: start_ticks(&format!("self/task/{}", std::process::id())).unwrap_or(0),
         }
     }
 }

@@ -111,4 +111,8 @@ pub enum Note {
     ResetAtExit {
         contexts: u32,
     },
+    /// The Python package has searched for holders, so a site without one has an unknown one.
+    HoldersSought,
+    /// Holders were asked for, but this Python started without the package.
+    HoldersUnavailable,
 }

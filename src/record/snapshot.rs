@@ -71,8 +71,8 @@ pub struct Site {
     pub kind: Kind,
     /// What the library could tell without symbols. `Segment` here always means a pool whose blocks are recorded.
     pub role: Role,
-    /// The hooked function without its `_v2` or `_ptsz`, such as `cuMemAlloc` or `cufftPlan1d`; `torch` or `kaldi`
-    /// for a block.
+    /// The hooked function without its `_v2` or `_ptsz`, such as `cuMemAlloc` or `cufftPlan1d`; `torch`, `cupy` or
+    /// `kaldi` for a block.
     pub api: Arc<str>,
     /// For pinned memory, the device whose context was current.
     pub device: Option<u32>,
@@ -93,8 +93,15 @@ pub struct Site {
     pub at_device_peak: Amount,
     /// One entry for each tick of the clock.
     pub history: Vec<Tick>,
-    /// The path by which the program still reaches the site's objects.
-    pub holder: Option<String>,
+    pub holder: Option<Holder>,
+}
+
+/// The path by which the program reached a site's objects, when it was last searched for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Holder {
+    pub path: String,
+    /// How many the site had then.
+    pub objects: u64,
 }
 
 /// A site during one tick.

@@ -1,6 +1,6 @@
 //! From a snapshot to a process's report.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use culeak_record::{Device, Kind, Snapshot};
@@ -97,13 +97,16 @@ fn device_report(device: Device, sites: &[Site], filter: &Filter) -> DeviceRepor
         sum(here.clone().filter(|site| wanted(site)).map(|site| site.at_device_peak.bytes))
     };
     let idle = at_peak(&Site::is_visible_segment).saturating_sub(at_peak(&|site| site.kind == Kind::Block));
-    let pool = match here.clone().find(|site| site.kind == Kind::Block).map(|site| &*site.api) {
-        Some("torch") => "PyTorch's",
-        Some("kaldi") => "Kaldi's",
-        _ => "the framework's",
+    let apis: BTreeSet<&str> = here.clone().filter(|site| site.kind == Kind::Block).map(|site| &*site.api).collect();
+    let pool = match Vec::from_iter(apis)[..] {
+        ["torch"] => "PyTorch's pool",
+        ["cupy"] => "CuPy's pool",
+        ["kaldi"] => "Kaldi's pool",
+        [_, _, ..] => "the frameworks' pools",
+        _ => "the framework's pool",
     };
     let known = [
-        (format!("idle in {pool} pool"), idle),
+        (format!("idle in {pool}"), idle),
         ("idle in the driver's pools".to_owned(), device.pool_idle_at_peak),
         ("hidden by filters".to_owned(), at_peak(&|site| !filter.shows(site) && !site.is_visible_segment())),
     ];

@@ -98,6 +98,7 @@ pub fn on_devices(devices: impl IntoIterator<Item = Option<u32>>) -> String {
 pub fn noun(kind: Kind, api: &str) -> &'static str {
     match kind {
         Kind::Block if api == "torch" => "tensor",
+        Kind::Block if api == "cupy" => "array",
         Kind::Block => "block",
         Kind::Device => "buffer",
         Kind::Managed => "managed buffer",

@@ -13,6 +13,7 @@ mod hooks;
 mod ledger;
 mod loader;
 mod measure;
+mod package;
 mod recorder;
 mod session;
 mod stack;

@@ -1,6 +1,6 @@
 //! The kinds that are not allocations, and memory that belongs to somebody else.
 
-use crate::harness::{CONTEXT_BYTES, MIB, Program, assert_within};
+use crate::harness::{CONTEXT_BYTES, MIB, Program};
 
 const OBJECTS: [(&str, &str, u64); 10] = [
     ("@stream", "stream", 0),

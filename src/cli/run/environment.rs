@@ -16,8 +16,8 @@ use crate::embedded;
 use crate::flags::{Flags, this_process};
 use crate::records::{self, Known};
 
-/// The processes write no report and keep their statuses. A suppressions file may be a pipe, which `run` has emptied.
-const KEPT_BACK: [&str; 3] = ["CULEAK_JSON", "CULEAK_ERROR_EXITCODE", "CULEAK_SUPPRESSIONS"];
+/// The processes write no report and keep their statuses.
+const KEPT_BACK: [&str; 2] = ["CULEAK_JSON", "CULEAK_ERROR_EXITCODE"];
 
 pub struct Run {
     /// Tells this run's records from the others in the folder.
@@ -47,6 +47,15 @@ pub fn preload(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
+/// Has each Python run the package's `sitecustomize`, which then runs the program's own.
+pub fn reach_python(command: &mut Command) -> Result<()> {
+    let ours = embedded::python_package()?.join("_startup");
+    let theirs = env::var_os("PYTHONPATH").filter(|folders| !folders.is_empty());
+    let theirs = theirs.iter().flat_map(env::split_paths).filter(|folder| *folder != ours);
+    command.env("PYTHONPATH", env::join_paths([ours.clone()].into_iter().chain(theirs))?);
+    Ok(())
+}
+
 /// The name is a common one.
 fn is_ours(library: &[u8]) -> bool {
     let mark = b"CULEAK_DIR";
@@ -69,11 +78,21 @@ impl Run {
         Ok(Self { name, folder })
     }
 
-    pub fn prepare(&self, command: &mut Command, flags: &Flags) {
+    pub fn prepare(&self, command: &mut Command, flags: &Flags, settings: &Settings) {
         command.envs(flags.vars.iter().cloned());
         command.env(RUN_VARIABLE, &self.name).env("CULEAK_REPORT", "none").env("CULEAK_DIR", literal(&self.folder));
         for variable in KEPT_BACK {
             command.env_remove(variable);
+        }
+        // It may be a pipe, which `run` has emptied, and a process may start in another folder.
+        let suppressions = settings.suppressions.as_ref().map(|name| name.expand(&this_process()));
+        match suppressions.and_then(|path| fs::canonicalize(path).ok()).filter(|path| path.is_file()) {
+            Some(path) => command.env("CULEAK_SUPPRESSIONS", literal(&path)),
+            None => command.env_remove("CULEAK_SUPPRESSIONS"),
+        };
+        if settings.holders {
+            // The one spelling that `sitecustomize` knows.
+            command.env("CULEAK_HOLDERS", "1");
         }
     }
 

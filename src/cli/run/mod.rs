@@ -32,6 +32,7 @@ const NOT_FOUND: u8 = 127;
 
 const EXAMPLES: &str = "Examples:
   culeak run -- python train.py
+  culeak run --holders -- python train.py
   culeak run --dir records -- torchrun --nproc-per-node 8 train.py
   culeak run --error-exitcode 1 --json leaks.json -- ctest";
 
@@ -54,9 +55,10 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     obstacle.iter().for_each(|obstacle| complain(&obstacle.to_string()));
     let mut command = Command::new(program);
     command.args(&arguments.command[1..]);
-    run.prepare(&mut command, &arguments.flags);
+    run.prepare(&mut command, &arguments.flags, &settings);
     if !obstacle.as_ref().is_some_and(Obstacle::forbids_preloading) {
         environment::preload(&mut command)?;
+        environment::reach_python(&mut command)?;
     }
 
     let supervisor = Supervisor::new()?;

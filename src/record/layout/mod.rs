@@ -87,6 +87,12 @@ words! {
         pub(crate) device: Maybe,
         pub(crate) cut: Word,
     }
+
+    /// Followed by the path, as text.
+    pub(crate) struct HolderWords {
+        pub site: Word,
+        pub objects: Word,
+    }
 }
 
 impl Header {

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use super::Entry;
 use crate::layout::{
-    DeviceWords, FailureWords, FrameWords, Gauge, Header, History, ObjectWords, RefusalWords, SITE_LIMIT, SiteWords,
-    Tag, Tally, Word, Words,
+    DeviceWords, FailureWords, FrameWords, Gauge, Header, History, HolderWords, ObjectWords, RefusalWords, SITE_LIMIT,
+    SiteWords, Tag, Tally, Word, Words,
 };
-use crate::{Amount, Device, DeviceInfo, Frame, FrameId, Host, Kind, Language, ModuleId, Role, Site, Snapshot, Tick};
+use crate::{
+    Amount, Device, DeviceInfo, Frame, FrameId, Holder, Host, Kind, Language, ModuleId, Role, Site, Snapshot, Tick,
+};
 
 /// Leaves room for the sites without frames, which count what is past the limit.
 const MOST_SITES: usize = SITE_LIMIT + (1 << 14);
@@ -54,8 +56,10 @@ impl<'a> Assembly<'a> {
             // A later release may add notes without a new format version.
             Tag::Note => self.snapshot.notes.extend(entry.json(0)),
             Tag::Holder => {
-                let site = Word::view(entry.words)?.get() as usize;
-                self.snapshot.sites.get_mut(site)?.holder = Some(entry.text(1));
+                let words = HolderWords::view(entry.words)?;
+                let holder = Holder { path: entry.text(HolderWords::LENGTH), objects: words.objects.get() };
+                let site = self.snapshot.sites.get_mut(words.site.get() as usize)?;
+                site.holder = Some(holder).filter(|holder| !holder.path.is_empty());
             }
         }
         Some(())

@@ -39,6 +39,7 @@ fn a_record_of_version_1_opens_whole() {
     assert_eq!((old.process.host.as_str(), old.state, &*site.api), ("node7", State::Exited(1), "cuMemAlloc"));
     assert_eq!((site.live.count, site.total.count, site.peak.count, site.history.len()), (75, 100, 76, 50));
     assert_eq!((old.objects.len(), old.failures.len(), old.refusals.len(), old.notes.len()), (1, 1, 1, 1));
+    assert_eq!(site.holder, Some(Holder { path: "history[…]".into(), objects: 70 }));
     let new = open(sample::write(folder.path()).unwrap().path().unwrap()).unwrap();
     assert_eq!(format!("{old:#?}"), format!("{new:#?}"));
 }

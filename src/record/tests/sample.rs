@@ -33,7 +33,7 @@ pub fn write(folder: &Path) -> io::Result<Writer> {
     let (grower, plan) = (site(Kind::Device, "cuMemAlloc")?, site(Kind::FftPlan, "cufftPlan1d")?);
     let free = site(Kind::Free, "cuMemFree")?;
     write_growth(&mut writer, grower)?;
-    writer.holder(grower, "history[…]")?;
+    writer.holder(grower, &Holder { path: "history[…]".into(), objects: 70 })?;
     writer.note(&Note::Python { version: "3.12.1".into() })?;
 
     let object = writer.object()?;

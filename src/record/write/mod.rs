@@ -10,10 +10,12 @@ use serde::Serialize;
 pub use self::storage::plug_closed_streams;
 use self::storage::{RecordFile, map_anonymous};
 use crate::layout::{
-    DeviceWords, FailureWords, FrameWords, Gauge, Header, History, MAGIC, ObjectWords, RefusalWords, SiteWords, Tag,
-    Tally, VERSION, Word, Words,
+    DeviceWords, FailureWords, FrameWords, Gauge, Header, History, HolderWords, MAGIC, ObjectWords, RefusalWords,
+    SiteWords, Tag, Tally, VERSION, Word, Words,
 };
-use crate::{DeviceInfo, FrameId, Kind, Language, Module, ModuleId, Note, Process, ReadError, Role, SiteId, Snapshot};
+use crate::{
+    DeviceInfo, FrameId, Holder, Kind, Language, Module, ModuleId, Note, Process, ReadError, Role, SiteId, Snapshot,
+};
 
 /// A multiple of every page size in use.
 const FIRST_CHUNK: usize = 256 << 10;
@@ -94,9 +96,13 @@ impl Writer {
         self.append_json(Tag::Note, note).map(drop)
     }
 
-    /// Replaces any earlier holder of the site.
-    pub fn holder(&mut self, site: SiteId, path: &str) -> io::Result<()> {
-        self.append(Tag::Holder, path.as_bytes(), |word: &Word| word.set(site.0.into())).map(drop)
+    /// Replaces any earlier holder of the site. An empty path only takes that one back.
+    pub fn holder(&mut self, site: SiteId, holder: &Holder) -> io::Result<()> {
+        let fill = |words: &HolderWords| {
+            words.site.set(site.0.into());
+            words.objects.set(holder.objects);
+        };
+        self.append(Tag::Holder, holder.path.as_bytes(), fill).map(drop)
     }
 
     pub fn module(&mut self, module: &Module) -> io::Result<ModuleId> {

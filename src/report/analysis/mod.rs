@@ -11,7 +11,7 @@ mod tally;
 use std::mem;
 use std::sync::Arc;
 
-use culeak_record::{Kind, Language, Note, SiteId, Snapshot, Tick};
+use culeak_record::{Holder, Kind, Language, Note, SiteId, Snapshot, Tick};
 use foldhash::{HashMap, HashSet};
 
 use call::Call;
@@ -43,7 +43,7 @@ impl Analysis {
     pub fn new(mut snapshot: Snapshot, symbolized: Symbolized, known_facts: &mut KnownFacts) -> Self {
         let facts = known_facts.of(&symbolized.locations);
         let (mut sites, mut tallies, mut ids) = (Vec::<Site>::new(), Vec::<Tally>::new(), Vec::new());
-        let mut known = HashMap::default();
+        let (mut known, mut holders) = (HashMap::default(), Vec::new());
         for mut recorded in mem::take(&mut snapshot.sites) {
             let stack = symbolized.expand(&recorded.stack);
             // An unrolled loop, or an interpreter that specialises a call, gives one site several stacks.
@@ -51,11 +51,11 @@ impl Analysis {
             let whole = (identity, recorded.kind, recorded.role, recorded.api.clone(), recorded.device);
             let id = *known.entry(whole).or_insert(sites.len());
             let tally = take_tally(&mut recorded, snapshot.clock.tick_starts.len());
+            holders.extend(recorded.holder.take().map(|holder| (id, holder)));
             if id == sites.len() {
                 sites.push(examine(id as u32, recorded, stack, &symbolized.locations, &facts));
                 tallies.push(tally);
             } else {
-                sites[id].holder = sites[id].holder.take().or(recorded.holder);
                 tallies[id].absorb(&tally);
             }
             ids.push(id as u32);
@@ -70,6 +70,7 @@ impl Analysis {
             (site.peak, site.at_device_peak, site.history) =
                 (tally.peak, tally.at_device_peak, History::new(&tally.ticks));
         }
+        give_holders(&mut sites, holders);
         let locations = symbolized.locations;
         let is_interpreter =
             |note: &Note| matches!(note, Note::Python { .. } | Note::UnknownPython { .. } | Note::Julia { .. });
@@ -101,6 +102,18 @@ impl Analysis {
 fn digest(start: Digest, stack: &[u32], facts: &[Facts], of: impl Fn(&Facts) -> Digest) -> Digest {
     let frames = stack.iter().map(|&at| &facts[at as usize]).filter(|frame| !frame.is_interpreter);
     frames.fold(start, |digest, frame| digest.number(of(frame).0))
+}
+
+/// What held a site's first few objects says nothing of the many that came later, nor does one array of a closed pool.
+fn give_holders(sites: &mut [Site], mut holders: Vec<(usize, Holder)>) {
+    const ENOUGH_OBJECTS: u64 = 8;
+    holders.sort_by_key(|(_, holder)| holder.objects);
+    for (id, holder) in holders {
+        let site = &mut sites[id];
+        if site.closed_pool.is_none() && holder.objects >= ENOUGH_OBJECTS.min(site.peak.count / 2) {
+            site.holder = Some(holder.path);
+        }
+    }
 }
 
 fn take_tally(site: &mut culeak_record::Site, tick_count: usize) -> Tally {
@@ -139,7 +152,7 @@ fn examine(
         peak: Default::default(),
         at_device_peak: Default::default(),
         history: History::default(),
-        holder: recorded.holder,
+        holder: None,
         cut: recorded.cut,
         place: place.map(|(position, _)| position),
         place_is_own: place.is_some_and(|(_, is_own)| is_own),

@@ -6,8 +6,18 @@ use crate::symbols::installed::{is_in_python_library, is_language_runtime, is_li
 use crate::{Location, Owner};
 
 /// Packages that allocate for others. In an installed application, the frame that called them says more.
-const FRAMEWORKS: &[&str] =
-    &["/torch/", "/torchinductor_", "/triton/", "/cupy/", "/jax/", "/numba/", "/tensorflow/", "/CUDA/", "/GPUArrays/"];
+const FRAMEWORKS: &[&str] = &[
+    "/torch/",
+    "/torchinductor_",
+    "/triton/",
+    "/cupy/",
+    "/jax/",
+    "/numba/",
+    "/tensorflow/",
+    "/CUDA/",
+    "/GPUArrays/",
+    "-packages/culeak/",
+];
 
 /// A position in `stack`, and whether that frame is the user's own. The first `library_frames` never are.
 pub fn find(stack: &[&Location], library_frames: usize) -> Option<(usize, bool)> {

@@ -34,6 +34,7 @@ impl Pool {
         match self {
             Self::PyTorch => Some("torch"),
             Self::Kaldi => Some("kaldi"),
+            Self::CuPy => Some("cupy"),
             _ => None,
         }
     }

@@ -3,7 +3,7 @@
 use culeak_record::{Kind, Role, Tick};
 
 use super::leak::release_call;
-use super::{Finding, Scope, holder, objects};
+use super::{Finding, Scope, objects};
 use crate::analysis::Tally;
 use crate::verdict::Rise;
 use crate::words::{bytes, counted, duration, number, on_devices, plural, sparkline};
@@ -51,8 +51,9 @@ fn finding(scope: &Scope<'_>, sites: &[&Site], rise: Rise) -> Finding {
     scope
         .finding(sites, message)
         .details([format!("{chart}: {}", fate(first, &tally, rise))])
-        .details(holder(sites))
+        .details(scope.holder(sites))
         .advice(advice(scope, first, &tally, rise))
+        .advice(scope.how_to_find_holder(first))
         .advice(scope.how_to_suppress(first))
         .data("bytes_per_second", per_second(after.bytes.saturating_sub(before.bytes)))
         .data("count_per_second", per_second(after.count.saturating_sub(before.count)))
@@ -76,6 +77,7 @@ fn fate(site: &Site, tally: &Tally, rise: Rise) -> String {
 
 fn advice(scope: &Scope<'_>, site: &Site, tally: &Tally, rise: Rise) -> Vec<String> {
     let collection = "look for a list, dict or cache that gains one each time round".to_owned();
+    let detach = "a kept loss or output also keeps its autograd graph: use .detach() or .item()".to_owned();
     match release_call(site) {
         _ if rise.lengthens => {
             vec!["look for a value that is joined to itself each time round, and bound or reset it".to_owned()]
@@ -83,9 +85,8 @@ fn advice(scope: &Scope<'_>, site: &Site, tally: &Tally, rise: Rise) -> Vec<Stri
         _ if site.role == Role::Library => {
             vec!["a library keeps these for itself: reuse its plans, handles and streams".to_owned()]
         }
-        _ if site.kind == Kind::Block && &*site.api == "torch" => {
-            vec![collection, "a kept loss or output also keeps its autograd graph: use .detach() or .item()".to_owned()]
-        }
+        _ if site.holder.is_some() => site.holder.iter().map(|holder| way_to_release(holder).to_owned()).collect(),
+        _ if site.kind == Kind::Block && &*site.api == "torch" => vec![collection, detach],
         Some(call) if site.role == Role::Program && tally.live.count > 0 && scope.is_native => {
             vec![if tally.total.count > tally.peak.count.saturating_add(1) {
                 format!("look for a path from {} that does not call {call}, such as an early return", site.api)
@@ -95,5 +96,18 @@ fn advice(scope: &Scope<'_>, site: &Site, tally: &Tally, rise: Rise) -> Vec<Stri
         }
         Some(call) if site.role == Role::Program => vec![format!("{collection}, or a missing {call}")],
         _ => vec![collection],
+    }
+}
+
+/// The Python package begins a holder with these words, where it is more than a path.
+fn way_to_release(holder: &str) -> &'static str {
+    match holder {
+        _ if holder.starts_with("the autograd graph of") => "keep that tensor's .detach() or .item() in its place",
+        _ if holder.starts_with("the traceback of") => {
+            "keep the exception's text in its place, or clear its __traceback__"
+        }
+        _ if holder.starts_with("the cache of") => "give the cache a size limit, or keep GPU memory out of it",
+        _ if holder.starts_with("a cycle") => "break the cycle, as with a weakref, or call gc.collect() now and then",
+        _ => "clear or bound what holds them, or keep copies on the CPU instead",
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use culeak_record::{Kind, Object, PlanShape, Snapshot, State};
 
-use super::{Finding, Scope, holder};
+use super::{Finding, Scope};
 use crate::Site;
 use crate::analysis::group_by;
 use crate::words::{MIB, bytes, counted, duration, number, on_devices, sum, times};
@@ -44,7 +44,6 @@ fn finding(scope: &Scope<'_>, plans: &[(&Site, &Object)]) -> Option<Finding> {
     let finding = scope
         .finding(&sites, message)
         .details(plans.iter().take(3).map(|(site, plan)| describe(site, plan)))
-        .details(holder(&sites))
         .advice(["call cufftDestroy when a plan is done with; a wrapper that caches released plans must have its cache emptied"])
         .data("executions", executions)
         .data("bytes", size)

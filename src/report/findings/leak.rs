@@ -2,7 +2,7 @@
 
 use culeak_record::{Kind, Role, State};
 
-use super::{Finding, Scope, holder, objects};
+use super::{Finding, Scope, objects};
 use crate::words::{bytes, counted, number, on_devices};
 use crate::{Site, Verdict};
 
@@ -43,7 +43,6 @@ fn finding(scope: &Scope<'_>, sites: &[&Site]) -> Finding {
         .finding(sites, format!("{what}{devices} {verb} never {freed}"))
         .details([made])
         .details((tally.reclaimed.count > 0).then_some(reclaimed))
-        .details(holder(sites))
         .advice([advice])
         .advice(scope.how_to_suppress(first))
         .data("bytes", tally.live.bytes)

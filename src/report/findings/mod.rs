@@ -19,7 +19,7 @@ mod unexplained_growth;
 use std::cmp::Reverse;
 use std::ops::Deref;
 
-use culeak_record::{Amount, SiteId};
+use culeak_record::{Amount, Note, Role, SiteId};
 
 pub use finding::Finding;
 pub use rule::{Rule, Severity};
@@ -103,10 +103,34 @@ impl Scope<'_> {
         Finding::new(self.rule, sites, message)
     }
 
+    /// `sites` has the largest first. The holder of a lesser one is not taken for the holder of them all.
+    fn holder(&self, sites: &[&Site]) -> Option<String> {
+        let is_telling = |site: &&&Site| site.peak.bytes >= sites[0].peak.bytes / 2;
+        match sites.iter().filter(is_telling).find_map(|site| site.holder.as_ref()) {
+            Some(path) => Some(format!("held by {path}")),
+            None => (may_have_holder(sites[0]) && self.has_note(&Note::HoldersSought)).then(|| "holder unknown".into()),
+        }
+    }
+
+    fn how_to_find_holder(&self, site: &Site) -> Option<String> {
+        let is_python = self.snapshot.notes.iter().any(|note| matches!(note, Note::Python { .. }));
+        let was_asked = self.has_note(&Note::HoldersSought) || self.has_note(&Note::HoldersUnavailable);
+        (is_python && !was_asked && may_have_holder(site))
+            .then(|| "to see which variable holds them, start the program with `culeak run --holders`".into())
+    }
+
+    fn has_note(&self, note: &Note) -> bool {
+        self.snapshot.notes.contains(note)
+    }
+
     fn how_to_suppress(&self, site: &Site) -> Option<String> {
         let pattern = self.place(site).map(|place| place.pattern()).filter(|pattern| !pattern.is_empty())?;
         Some(format!("if that is meant, put {}:{pattern} in the file that CULEAK_SUPPRESSIONS names", self.rule))
     }
+}
+
+fn may_have_holder(site: &Site) -> bool {
+    site.kind.is_memory() && site.role == Role::Program
 }
 
 /// Such as `300 tensors of 2 MiB`.
@@ -117,10 +141,6 @@ fn objects(amount: Amount, noun: &str) -> String {
         Some(each) if amount.bytes.is_multiple_of(amount.count) => format!("{things} of {}", bytes(each)),
         Some(each) => format!("{things} of {} on average", bytes(each)),
     }
-}
-
-fn holder(sites: &[&Site]) -> Option<String> {
-    sites.iter().find_map(|site| site.holder.as_ref()).map(|holder| format!("held by {holder}"))
 }
 
 #[cfg(test)]

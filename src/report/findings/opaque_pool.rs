@@ -32,7 +32,7 @@ fn way_to_open(pool: Pool) -> &'static str {
     match pool {
         Pool::PyTorch | Pool::PyTorchPinned => "set PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync",
         Pool::Kaldi => "build Kaldi with ./configure --shared, or pass --cuda-cache-memory=false",
-        Pool::CuPy => "call cupy.cuda.set_allocator(None)",
+        Pool::CuPy => "start the program with `culeak run`, or call cupy.cuda.set_allocator(None)",
         Pool::Xla => "set XLA_PYTHON_CLIENT_ALLOCATOR=platform",
         Pool::Rmm => "call rmm.reinitialize(pool_allocator=False), or use a cuda_memory_resource",
         Pool::TensorFlow => "set TF_GPU_ALLOCATOR=cuda_malloc_async",

@@ -2,7 +2,7 @@
 
 use std::ops::Add;
 
-use culeak_record::{Amount, Failure, Kind, Role, State};
+use culeak_record::{Amount, Failure, Kind, State};
 
 use super::{Finding, Scope, Severity};
 use crate::analysis::group_by;
@@ -23,7 +23,7 @@ pub fn groups<'a>(scope: &'a Scope<'_>) -> Vec<Group<'a>> {
     // A pool's own failure comes with the driver's refusal of a segment.
     let is_echo = |site: &Site| {
         let beside = |other: &Site| other.kind == Kind::Block && other.place_identity == site.place_identity;
-        site.role == Role::Segment && all.iter().any(|failure| beside(scope.site(failure.site)))
+        site.kind.is_memory() && site.kind != Kind::Block && all.iter().any(|failure| beside(scope.site(failure.site)))
     };
     let failures = all.iter().filter_map(|failure| Some((scope.candidate(failure.site)?, failure)));
     let mut groups = group_by(failures.filter(|(site, _)| !is_echo(site)), |(site, _)| {
@@ -55,10 +55,7 @@ fn finding(scope: &Scope<'_>, group: &Group<'_>) -> Finding {
         .details(device_state(latest))
         .details(holders.iter().map(|(sites, amount)| {
             let growing = if sites.iter().any(|site| site.verdict == Verdict::Growing) { ", growing" } else { "" };
-            let holder = sites
-                .iter()
-                .find_map(|site| site.holder.as_ref())
-                .map_or(String::new(), |holder| format!(", held by {holder}"));
+            let holder = scope.holder(sites).map_or(String::new(), |holder| format!(", {holder}"));
             let things = counted(amount.count, sites[0].noun());
             format!(
                 "{} was in use from {} ({things}{growing}{holder})",
@@ -67,6 +64,7 @@ fn finding(scope: &Scope<'_>, group: &Group<'_>) -> Finding {
             )
         }))
         .advice([advice(scope, site, latest, &holders)])
+        .advice(holders.first().and_then(|(sites, _)| scope.how_to_find_holder(sites[0])))
         .evidence(holders.iter().flat_map(|(sites, _)| sites.iter().copied()))
         .data("requested_bytes", latest.requested_bytes)
         .data("failures", failures)

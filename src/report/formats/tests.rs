@@ -103,7 +103,8 @@ fn the_programs_escapes_stay_text() {
     program.snapshot.process.directory = "/".into();
     program.snapshot.process.command.push(evil.into());
     program.snapshot.devices[0].info.name = Some(evil.into());
-    program.snapshot.sites[0].holder = Some(format!("{evil}\nerror[leak]: forged"));
+    let holder = culeak_record::Holder { path: format!("{evil}\nerror[leak]: forged"), objects: 100 };
+    program.snapshot.sites[0].holder = Some(holder);
     let text = render(Format::Text, vec![program.report()], &[]);
     assert!(!text.contains(|character: char| character.is_control() && character != '\n'), "{text:?}");
     assert!(!text.lines().any(|line| line.trim_start().starts_with("error[leak]")));

@@ -81,6 +81,8 @@ settings! {
     fail_on: Vec<FailOn> = vec![FailOn::Severity(Severity::Error)], "error", "RULES", values::fail_on;
     /// Destroy every live context when exit begins
     reset_at_exit: bool = false, "off", "SWITCH", values::switch;
+    /// Search a Python program for what keeps its tensors and arrays alive; needs `culeak run`
+    holders: bool = false, "off", "SWITCH", values::switch;
 }
 
 impl Declaration {

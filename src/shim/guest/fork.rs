@@ -10,6 +10,7 @@ use dlmalloc::Dlmalloc;
 
 use super::{heap, lock, thread};
 use crate::loader::{modules, redirect};
+use crate::package::watcher;
 use crate::{session, startup};
 
 static GATE: RwLock<()> = RwLock::new(());
@@ -44,6 +45,7 @@ extern "C" fn prepare() {
         lock(&redirect::WRITING),
         lock(&session::UNWATCHED),
         lock(&thread::SPARE),
+        lock(&watcher::WATCHER),
     ));
     HELD.set(Some(ManuallyDrop::new((lock(&heap::HEAP), others))));
 }
@@ -58,4 +60,5 @@ extern "C" fn in_child() {
     startup::restart_clock();
     thread::forget_others();
     session::forget();
+    watcher::forget_thread();
 }

@@ -57,6 +57,17 @@ pub fn without_write_signals<T>(write: impl FnOnce() -> T) -> T {
     result
 }
 
+/// A thread that is started from `work` takes none of the program's signals.
+pub fn without_signals<T>(work: impl FnOnce() -> T) -> T {
+    let mut all = set_of(&[]);
+    // SAFETY: the set is initialised.
+    unsafe { libc::sigfillset(&mut all) };
+    let before = mask(libc::SIG_BLOCK, &all);
+    let result = work();
+    mask(libc::SIG_SETMASK, &before);
+    result
+}
+
 fn set_of(signals: &[c_int]) -> libc::sigset_t {
     // SAFETY: zeros are the empty set, and the signals are valid.
     unsafe {

@@ -38,7 +38,8 @@ hooks! {
     fn _ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE(bytes: u64, allocated: u64, reserved: u64, device: Device) -> () =
         |call| {
             let Some((visit, device)) = device.visit() else { return (call.forward)() };
-            visit.record(|recorder| recorder.block_failed(POOL, device, bytes, reserved.saturating_sub(allocated)));
+            let idle = Some(reserved.saturating_sub(allocated));
+            visit.record(|recorder| recorder.block_failed(POOL, device, bytes, idle));
             visit.thread.within(Scope::Driver, call.forward)
         };
 }

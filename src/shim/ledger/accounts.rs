@@ -87,6 +87,11 @@ impl Account {
         self.is_segment.load(Relaxed)
     }
 
+    #[inline]
+    pub fn is_programs(&self) -> bool {
+        self.role == Role::Program && !self.is_segment()
+    }
+
     /// A library's burst of objects at start-up would crowd the program's own allocations into the last tick.
     #[inline]
     fn moves_clock(&self) -> bool {

@@ -1,6 +1,6 @@
 //! What is alive and who owns it. Safe code over plain events, which keeps the record true after each of them.
 //!
-//! Locks are taken in this order: contexts, owners or failures; a shard of the live table; a lane; the book.
+//! Locks are taken in this order: contexts, owners, failures or holders; a shard of the live table; a lane; the book.
 
 #![forbid(unsafe_code)]
 
@@ -8,6 +8,7 @@ mod accounts;
 mod book;
 mod contexts;
 mod failures;
+mod holders;
 mod live;
 mod mappings;
 mod objects;
@@ -55,6 +56,7 @@ pub struct Ledger {
     owners: Mutex<owners::Owners>,
     failures: failures::Failures,
     refusals: Mutex<refusals::Refusals>,
+    holders: Mutex<holders::Holders>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -96,7 +98,7 @@ impl Withdrawn {
 impl Ledger {
     pub fn new(writer: Writer, seconds: fn() -> f64) -> Self {
         let (stamping, accounts, gauges, live, numbers, contexts) = Default::default();
-        let (mappings, objects, owners, failures, refusals) = Default::default();
+        let (mappings, objects, owners, failures, refusals, holders) = Default::default();
         let (header, lanes) = (writer.header(), (0..LANES).map(|_| Lane::default()).collect());
         let book = Mutex::new(Book::new(writer));
         Self {
@@ -115,6 +117,7 @@ impl Ledger {
             owners,
             failures,
             refusals,
+            holders,
         }
     }
 

@@ -2,9 +2,10 @@
 
 use std::io;
 
+use culeak_record::Kind;
 use culeak_report::Made;
 
-use super::{Entry, Ledger, Space};
+use super::{Account, Entry, Ledger, Space};
 
 impl Ledger {
     /// Takes a moment for itself, because what a library makes does not move the clock.
@@ -13,13 +14,26 @@ impl Ledger {
     }
 
     pub fn live_since(&self, mark: u64) -> io::Result<Vec<Made>> {
+        self.made_since(mark, |_| true)
+    }
+
+    /// Only what the program itself could free, as far as can be told without symbols.
+    pub fn kept_since(&self, mark: u64) -> io::Result<Vec<Made>> {
+        self.made_since(mark, |account| {
+            let kind = account.call.kind;
+            account.is_programs() && !kind.is_call() && !matches!(kind, Kind::Context | Kind::Module)
+        })
+    }
+
+    pub(super) fn made_since(&self, mark: u64, is_wanted: impl Fn(&Account) -> bool) -> io::Result<Vec<Made>> {
         let now = self.header.clock.moments();
         let made = |entry: &Entry| {
             let key = entry.key();
             let address = Some(key.id).filter(|_| !matches!(key.space, Space::Backing | Space::Numbered));
             Ok(Made { site: self.account_of(entry)?.site, bytes: entry.bytes(), address })
         };
-        self.live.select(|entry| is_since(entry.born, mark, now)).iter().map(made).collect()
+        let is_wanted = |entry: &Entry| is_since(entry.born, mark, now) && self.account_of(entry).is_ok_and(&is_wanted);
+        self.live.select(is_wanted).iter().map(made).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use culeak_record::Kind;
 
 use super::Recorder;
 use crate::guest::lock;
-use crate::ledger::{ContextId, Key, Resource, Shortage, Space};
+use crate::ledger::{ContextId, Ending, Key, Resource, Shortage, Space};
 
 impl Recorder<'_> {
     #[inline]
@@ -25,9 +25,29 @@ impl Recorder<'_> {
         self.ledger.end(Key { space: Space::Block, id: address }, ending)
     }
 
-    pub fn block_failed(&mut self, pool: &'static str, device: Option<u32>, bytes: u64, idle: u64) -> io::Result<()> {
+    pub fn block_failed(
+        &mut self,
+        pool: &'static str,
+        device: Option<u32>,
+        bytes: u64,
+        idle: Option<u64>,
+    ) -> io::Result<()> {
         let site = self.site(Kind::Block, pool, device)?;
-        self.fail_at(site, |shortage| Shortage { requested_bytes: Some(bytes), idle_bytes: Some(idle), ..shortage })
+        self.fail_at(site, |shortage| Shortage {
+            requested_bytes: Some(bytes),
+            idle_bytes: idle.or(shortage.idle_bytes),
+            ..shortage
+        })
+    }
+
+    /// CuPy tells nobody of the end of an array that has outlived its pool, but frees its segment.
+    #[cold]
+    pub(super) fn end_orphan_at(&mut self, segment: u64, ending: Ending) -> io::Result<()> {
+        let key = Key { space: Space::Block, id: segment };
+        match self.ledger.find(key) {
+            Some((_, account)) if account.call.api == crate::package::CUPY => self.ledger.end(key, ending),
+            _ => Ok(()),
+        }
     }
 
     /// A pool takes a segment for a block, which then starts at its start or, if it was mapped, ends inside it.

@@ -48,8 +48,11 @@ impl Recorder<'_> {
             return Ok(part.map_or(Freeing::Unknown, |(owner, part)| Freeing::Part(owner, part)));
         };
         let account = withdrawn.account;
-        let is_programs = account.role == culeak_record::Role::Program && !account.is_segment();
-        if account.traced_frees.load(Relaxed) < TRACED_FREES_PER_SITE && is_programs && account.call.kind != Kind::Block
+        if account.is_segment() {
+            self.end_orphan_at(key.id, ending)?;
+        } else if account.traced_frees.load(Relaxed) < TRACED_FREES_PER_SITE
+            && account.is_programs()
+            && account.call.kind != Kind::Block
         {
             account.traced_frees.fetch_add(1, Relaxed);
             let site = self.site(Kind::Free, function, account.call.device)?.site;

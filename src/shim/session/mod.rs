@@ -61,6 +61,7 @@ pub fn start() -> io::Result<&'static Session> {
         drop(alone);
         session.tell_of_file_error();
         crate::exit::watch_other_endings();
+        crate::package::watcher::start();
         Ok(&*session)
     })
 }
@@ -128,7 +129,11 @@ impl Session {
             lock(&UNWATCHED).clone().into_iter().chain(imported).map(|function| Note::Unwatched { function });
         let languages =
             atlas.python.iter().map(|python| python.note()).chain(atlas.julia.iter().map(|julia| julia.note()));
-        unwatched.chain(languages).try_for_each(|note| self.ledger.note(note))
+        let lacks_package = self.settings.holders && atlas.python.is_some() && !crate::package::watcher::was_given();
+        unwatched
+            .chain(languages)
+            .chain(lacks_package.then_some(Note::HoldersUnavailable))
+            .try_for_each(|note| self.ledger.note(note))
     }
 
     fn tell_of_file_error(&self) {

@@ -78,7 +78,9 @@ fn seen_through(chain: &[usize]) -> Seen {
 }
 
 fn chains() -> impl Strategy<Value = Vec<usize>> {
-    prop::collection::vec(0..8 * BUILDS.len(), 0..20)
+    // On Arm a signal's frame, the last shape, is left to libgcc.
+    let shapes = if cfg!(target_arch = "aarch64") { 7_usize } else { 8 };
+    prop::collection::vec((0..BUILDS.len(), 0..shapes).prop_map(|(build, shape)| 8 * build + shape), 0..20)
 }
 
 proptest! {

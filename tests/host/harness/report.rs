@@ -47,6 +47,7 @@ pub struct Site {
     pub total_count: u64,
     pub total_bytes: u64,
     pub peak_bytes: u64,
+    pub holder: Option<String>,
     pub stack: Vec<Frame>,
 }
 

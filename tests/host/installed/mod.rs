@@ -2,7 +2,8 @@
 //!
 //! | Variable | Meaning |
 //! |---|---|
-//! | `TEST_PYTHONS` | the Pythons to try, separated by colons |
+//! | `TEST_PYTHONS` | the Pythons to try, with pytest and pytest-xdist, separated by colons |
+//! | `TEST_TORCH_PYTHON` | a Python with PyTorch 2.8 or later, for the CPU |
 //! | `TEST_UNKNOWN_PYTHON` | a Python newer than any that the library can read |
 //! | `TEST_SUITE_PYTHON` | a Python that has CPython's own `test` package |
 //! | `TEST_JULIAS` | the Julias to try, separated by colons |
@@ -12,18 +13,24 @@ mod examples;
 mod formats;
 mod julia;
 mod mounts;
+mod package;
 mod python;
 mod sanitizers;
 
 use std::env;
+use std::path::PathBuf;
 
 use crate::harness::{Program, source};
 
 /// The programs that `variable` lists. A test fails without them; it never skips.
-pub fn tools(variable: &str) -> Vec<Program> {
+pub fn paths(variable: &str) -> Vec<PathBuf> {
     let listed = env::var_os(variable).filter(|listed| !listed.is_empty());
     let listed = listed.unwrap_or_else(|| panic!("set {variable} to the programs to test with, as .ci/run does"));
-    env::split_paths(&listed).map(Program::at).collect()
+    env::split_paths(&listed).collect()
+}
+
+pub fn tools(variable: &str) -> Vec<Program> {
+    paths(variable).into_iter().map(Program::at).collect()
 }
 
 /// The script, once with each Python.

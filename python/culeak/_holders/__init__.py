@@ -1,0 +1,68 @@
+"""Finds the paths by which the program still reaches its GPU memory."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from .. import _library
+from .._library import Table
+from . import pytorch
+from .frames import running_frames
+from .pause import others_paused
+from .roots import Root
+from .search import Search
+from .steps import Namer
+from .vote import common_path
+
+MOST_SECONDS = 3.0
+PATHS_PER_SITE = 200
+
+
+class Answer(NamedTuple):
+    site: int
+    objects: int
+    size: int
+    path: str
+    """Empty if the holder is unknown."""
+
+
+def name_holders(table: Table, variables: Mapping[str, object]) -> dict[int, str]:
+    """By site. `variables` are further places to start from."""
+    with others_paused(MOST_SECONDS):
+        if pytorch.is_in_backward(running_frames()):
+            return {}
+        answers = _search(table, [Root("", variables)], time.monotonic() + MOST_SECONDS, is_thorough=True)
+    return {answer.site: answer.path for answer in answers if answer.path}
+
+
+def record_holders(
+    *, seconds: float = MOST_SECONDS, only_grown: bool = False, is_thorough: bool = False, roots: Sequence[Root] = ()
+) -> float:
+    """Writes the holders to the record, and returns for how long the program stood still."""
+    with others_paused(seconds):
+        began = time.monotonic()
+        if not pytorch.is_in_backward(running_frames()):
+            for answer in _search(_library.begin_search(only_grown), roots, began + seconds, is_thorough):
+                _library.set_holder(*answer)
+        return time.monotonic() - began
+
+
+def _search(table: Table, roots: Sequence[Root], deadline: float, is_thorough: bool) -> list[Answer]:
+    """A site is left out if the time ran out first. All references to the program's objects end with this call."""
+    search = Search(table, deadline)
+    with pytorch.plain_tensors():
+        is_whole = search.run(roots, is_thorough)
+        found: dict[int, list[object]] = defaultdict(list)
+        for row, leaf in search.found.items():
+            found[table.sites[row]].append(leaf)
+        namer, answers = Namer(search.kinds), []
+        for site, count in search.counts.items():
+            leaves = found[site] if 2 * len(found[site]) >= count else []
+            shown = min(len(leaves), PATHS_PER_SITE)
+            paths = [namer.steps(search.trail(leaves[number * len(leaves) // shown])) for number in range(shown)]
+            if paths or is_whole:
+                answers.append(Answer(site, count, search.sizes[site], common_path(paths) if paths else ""))
+    return answers

@@ -1,0 +1,88 @@
+"""The names by which an object refers to others. They are read without the object's own ways of getting them."""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+import types
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from . import pytorch
+from .frames import local_variables
+from .kinds import attributes_of, bases_of
+from .roots import Root
+
+# Among more keys than this, which one it is tells nothing.
+MOST_KEYS = 1000
+# These only read a field.
+SAFE_GETTERS = ("args", "__cause__", "__context__", "__defaults__", "__kwdefaults__", "__self__", "__class__")
+SUSPENDED = {types.GeneratorType: "gi_frame", types.CoroutineType: "cr_frame", types.AsyncGeneratorType: "ag_frame"}
+
+_generic_dict = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p)(
+    ("PyObject_GenericGetDict", ctypes.pythonapi)
+)
+
+
+class Field(NamedTuple):
+    """`name` is `None` for a key that cannot be shown without running its code."""
+
+    name: str | int | None
+    is_item: bool = False
+
+
+def fields_of(parent: Any) -> dict[int, Field]:
+    """By the id of the value. One that has several names gets the first."""
+    return {id(value): field for field, value in reversed(list(_fields(parent)))}
+
+
+def frame_of(value: Any) -> types.FrameType | None:
+    if type(value) is types.FrameType:
+        return value
+    return next((getattr(value, name) for cls, name in SUSPENDED.items() if type(value) is cls), None)
+
+
+def _fields(parent: Any) -> Iterator[tuple[Field, object]]:
+    cls = type(parent)
+    if cls is Root:
+        variables = [(name, value) for name, value in list(parent.variables.items()) if type(name) is str]
+        variables.sort(key=lambda variable: variable[0].startswith("_"))
+    elif (frame := frame_of(parent)) is not None:
+        variables = list(local_variables(frame).items())
+    else:
+        variables = list(_attributes(parent))
+    yield from ((Field(name), value) for name, value in variables)
+    if issubclass(cls, dict) and dict.__len__(parent) <= MOST_KEYS:
+        for key, value in list(dict.items(parent)):
+            yield Field(key if type(key) is str or type(key) is int else None, is_item=True), value
+    elif issubclass(cls, tuple) and tuple.__len__(parent) <= MOST_KEYS:
+        yield from ((Field(index, is_item=True), value) for index, value in enumerate(tuple.__iter__(parent)))
+
+
+def _attributes(parent: Any) -> Iterator[tuple[str, object]]:
+    cls = type(parent)
+    if cls is types.FunctionType:
+        yield from zip(parent.__code__.co_freevars, parent.__closure__ or ())
+    if pytorch.is_tensor_class(cls):
+        yield "grad", pytorch.Reader().gradient(parent)
+    namespace = _namespace(parent)
+    yield "__dict__", namespace
+    yield from ((name, value) for name, value in list(dict.items(namespace)) if type(name) is str)
+    for base in bases_of(cls):
+        for name, getter in list(attributes_of(base).items()):
+            is_safe = type(getter) is types.GetSetDescriptorType and name in SAFE_GETTERS
+            if is_safe or type(getter) is types.MemberDescriptorType:
+                with suppress(AttributeError, TypeError):
+                    yield name, getter.__get__(parent)
+            elif name == "_fields" and type(getter) is tuple and issubclass(cls, tuple):
+                yield from zip(getter, tuple.__iter__(parent))
+
+
+def _namespace(parent: Any) -> Any:
+    if issubclass(type(parent), type):
+        return gc.get_referents(attributes_of(parent))[0]
+    try:
+        return _generic_dict(id(parent), None)
+    except AttributeError:
+        return {}

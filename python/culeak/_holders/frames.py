@@ -1,0 +1,70 @@
+"""Frames and their local variables."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+from types import FrameType, TracebackType
+
+from .._places import PACKAGE
+
+CO_OPTIMIZED = 1
+POINTER_BYTES = ctypes.sizeof(ctypes.c_void_p)
+# Where the variables start in the interpreter's own frame, in Python 3.11 and 3.12.
+FIRST_SLOT = 9
+Slots = ctypes.POINTER(ctypes.py_object)
+
+
+def running_frames() -> list[FrameType]:
+    """Each thread's, outermost first. Ours are left out: one that could reach itself would keep all the others."""
+    tops = sys._current_frames()
+    frames: list[FrameType] = []
+    while tops:
+        frame: FrameType | None = tops.popitem()[1]
+        stack = []
+        while frame is not None:
+            if not frame.f_code.co_filename.startswith(PACKAGE):
+                stack.append(frame)
+            frame = frame.f_back
+        frames += reversed(stack)
+    return frames
+
+
+def frames_of(traceback: TracebackType | None) -> list[FrameType]:
+    frames = []
+    while traceback is not None:
+        frames.append(traceback.tb_frame)
+        traceback = traceback.tb_next
+    return frames
+
+
+def label(frame: FrameType) -> str:
+    name: str = getattr(frame.f_code, "co_qualname", frame.f_code.co_name)
+    return f"{name.rpartition('<locals>.')[2]}(): "
+
+
+def local_variables(frame: FrameType) -> dict[str, object]:
+    if not frame.f_code.co_flags & CO_OPTIMIZED:
+        return {}
+    return dict(frame.f_locals) if sys.version_info >= (3, 13) else _read_slots(frame)
+
+
+def _read_slots(frame: FrameType) -> dict[str, object]:
+    """Before Python 3.13, `f_locals` leaves a copy in the frame, which would keep the values alive."""
+    code = frame.f_code
+    if sys.version_info >= (3, 11):
+        cells = [name for name in code.co_cellvars if name not in code.co_varnames]
+        base = ctypes.cast(id(frame) + object.__basicsize__ + POINTER_BYTES, ctypes.POINTER(Slots))
+        first = FIRST_SLOT
+    else:
+        cells = list(code.co_cellvars)
+        base = ctypes.pointer(ctypes.cast(id(frame) + FrameType.__basicsize__ - POINTER_BYTES, Slots))
+        first = 0
+    variables = {}
+    for slot, name in enumerate([*code.co_varnames, *cells, *code.co_freevars], first):
+        try:
+            # No call comes between the two reads, so no other thread can run and end the frame.
+            variables[name] = base[0][slot]
+        except ValueError:  # It is unbound.
+            continue
+    return variables

@@ -1,0 +1,105 @@
+"""Words for each step from one object to the next."""
+
+from __future__ import annotations
+
+import functools
+from collections import deque
+from collections.abc import Sequence
+from types import CellType
+from typing import Any, NamedTuple
+
+from . import pytorch
+from .fields import Field, fields_of, frame_of
+from .frames import label
+from .kinds import INTERFACE, Kind, Kinds
+
+LONGEST_KEY = 40
+CACHED_FUNCTION = type(functools.lru_cache(len))
+MODULE_DICTS = ("_modules", "_parameters", "_buffers")
+
+
+class Step(NamedTuple):
+    """Words that go around the path so far. `any_key` stands for `suffix` where paths differ only in that key."""
+
+    suffix: str
+    prefix: str = ""
+    any_key: str | None = None
+    is_last: bool = False
+
+    @property
+    def general(self) -> tuple[str, str]:
+        return self.prefix, self.any_key or self.suffix
+
+    def after(self, text: str, is_exact: bool) -> str:
+        return self.prefix + text + (self.suffix if is_exact else self.general[1])
+
+
+ITEM = Step("[…]")
+ELSEWHERE = Step("…", is_last=True)
+# The report chooses its advice by these first words.
+GRAPH = Step("", "the autograd graph of ", is_last=True)
+CACHE = Step("", "the cache of ", is_last=True)
+TRACEBACK = Step("", "the traceback of ")
+
+
+class Namer:
+    def __init__(self, kinds: Kinds) -> None:
+        self._kinds = kinds
+        self._fields: dict[int, dict[int, Field]] = {}
+
+    def steps(self, trail: Sequence[object]) -> list[Step]:
+        steps: list[Step] = []
+        # Set while the parent is a dict whose keys are this object's attributes.
+        owner: object = None
+        for parent, child in zip(trail, trail[1:]):
+            field = self._field(parent, child)
+            if owner is None:
+                owner = parent
+            elif field is not None:
+                field = Field(field.name)
+            if field == Field(INTERFACE) or (steps and steps[-1].is_last):
+                break
+            if field is None or not _opens_attributes(owner, field, child):
+                steps += filter(None, [self._step(parent, child, field)])
+                owner = None
+        return steps
+
+    def _field(self, parent: object, child: object) -> Field | None:
+        if id(parent) not in self._fields:
+            self._fields[id(parent)] = fields_of(parent)
+        return self._fields[id(parent)].get(id(child))
+
+    def _step(self, parent: Any, child: object, field: Field | None) -> Step | None:
+        cls, kind, next_kind = type(parent), self._kinds.of(parent), self._kinds.of(child)
+        if kind is Kind.ROOT:
+            return Step(f"{parent.prefix}{field.name if field else '…'}")
+        if kind is Kind.GRAPH_NODE or (kind, next_kind) == (Kind.TENSOR, Kind.GRAPH_NODE):
+            return GRAPH
+        if next_kind is Kind.TRACEBACK and issubclass(cls, BaseException):
+            return TRACEBACK
+        if cls is CellType or next_kind is Kind.FRAME:
+            return None
+        if cls is CACHED_FUNCTION:
+            return CACHE
+        if field is None:
+            return ITEM if issubclass(cls, (list, tuple, set, frozenset, deque, dict)) else ELSEWHERE
+        if (frame := frame_of(parent)) is not None:
+            return Step(f", through {label(frame)}{field.name}")
+        if kind is Kind.FUNCTION and type(child) is CellType:
+            return Step(f", through {field.name}", "the closure of ")
+        return _named(field)
+
+
+def _opens_attributes(owner: object, field: Field, child: object) -> bool:
+    is_for_attributes = field.name == "__dict__" or (field.name in MODULE_DICTS and pytorch.is_module(owner))
+    return is_for_attributes and not field.is_item and issubclass(type(child), dict)
+
+
+def _named(field: Field) -> Step:
+    name = field.name
+    if isinstance(name, str) and not field.is_item and name.isidentifier():
+        return Step(f".{name}")
+    if isinstance(name, str) and not field.is_item and name.isdecimal():
+        return Step(f"[{name}]", any_key=ITEM.suffix)
+    is_short = name is not None and (len(name) <= LONGEST_KEY if isinstance(name, str) else name.bit_length() < 64)
+    return Step(f"[{name!r}]", any_key=ITEM.suffix) if is_short else ITEM

@@ -1,0 +1,57 @@
+//! Gives the package a thread from the first use of CUDA, so that other Python processes stay single-threaded.
+
+use std::ffi::c_void;
+use std::ptr::{null, null_mut};
+use std::sync::Mutex;
+
+use crate::guest::output::without_signals;
+use crate::guest::{keep_errno, lock};
+use crate::session;
+
+type Body = extern "C" fn(*mut c_void) -> *mut c_void;
+
+pub static WATCHER: Mutex<Watcher> = Mutex::new(Watcher { body: None, thread: None, was_given: false });
+
+pub struct Watcher {
+    body: Option<Body>,
+    thread: Option<libc::pthread_t>,
+    was_given: bool,
+}
+
+/// `body` is run in a forked child too, if that uses CUDA.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+extern "C" fn culeak_py_watch(body: Body) {
+    *lock(&WATCHER) = Watcher { body: Some(body), thread: None, was_given: true };
+    if session::current().is_some() {
+        keep_errno(start);
+    }
+}
+
+/// Waits for the body to return, and starts it no more.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+extern "C" fn culeak_py_end_watch() {
+    let mut watcher = lock(&WATCHER);
+    watcher.body = None;
+    let thread = watcher.thread.take();
+    drop(watcher);
+    // SAFETY: the thread is this process's, and nobody else has it to join.
+    thread.map(|thread| unsafe { libc::pthread_join(thread, null_mut()) });
+}
+
+pub fn start() {
+    let mut watcher = lock(&WATCHER);
+    if let (Some(body), None) = (watcher.body, watcher.thread) {
+        let mut thread = 0;
+        // SAFETY: `thread` is writable, and the body ignores its argument.
+        let status = without_signals(|| unsafe { libc::pthread_create(&mut thread, null(), body, null_mut()) });
+        watcher.thread = (status == 0).then_some(thread);
+    }
+}
+
+pub fn was_given() -> bool {
+    lock(&WATCHER).was_given
+}
+
+pub fn forget_thread() {
+    lock(&WATCHER).thread = None;
+}

@@ -1,0 +1,30 @@
+use super::{script, under_run};
+use crate::harness::{MIB, assert_contains};
+
+#[test]
+#[ignore = "needs Python"]
+fn an_array_from_the_pools_room_is_charged_to_its_own_line_on_any_thread() {
+    for python in under_run("TEST_PYTHONS", &["--holders"]) {
+        let run = python.arg(script("cupy_arrays.py")).run_bare();
+        let process = run.recorded().only();
+        let live = |place| process.sites_at("block", place).iter().map(|site| site.live_bytes).sum::<u64>();
+        assert_eq!((live("@kept"), live("@innocent")), (100 * MIB, 0));
+        assert!(process.sites_at("device", "@innocent").iter().all(|site| site.role == "segment"));
+        assert_eq!(process.complaints(), ["growth"]);
+        let growth = process.only_finding("growth");
+        assert!(process.names(growth, "@kept") && !process.names(growth, "@innocent"));
+        assert_contains(&run.stderr, "100 arrays of 1 MiB");
+        assert_contains(&run.stderr, "held by outputs[…]");
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_failed_array_names_the_line_that_holds_the_memory() {
+    for python in under_run("TEST_PYTHONS", &[]) {
+        let process = python.arg(script("cupy_arrays.py")).arg("fail").status(1).run_bare().recorded().only();
+        let failure = process.finding("out_of_memory", "@kept");
+        assert!(process.names(failure, "@victim") && !process.names(failure, "@innocent"));
+        assert_eq!(failure.number("requested_bytes"), 80 << 30);
+    }
+}

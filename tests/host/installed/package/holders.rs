@@ -1,0 +1,88 @@
+use std::fs;
+
+use super::{script, under_run};
+use crate::harness::{Program, assert_contains, assert_lacks};
+
+fn with_holders(name: &str) -> impl Iterator<Item = Program> {
+    under_run("TEST_PYTHONS", &["--holders"]).into_iter().map(move |python| python.arg(script(name)))
+}
+
+/// Each line of the script that ends in a comment must get that comment as its holder.
+fn check_comments(python: Program, name: &str) -> String {
+    let run = python.run_bare();
+    let (process, text) = (run.recorded().only(), fs::read_to_string(script(name)).unwrap());
+    let mut checked = 0;
+    for (line, (_, wanted)) in text.lines().filter_map(|line| Some((line, line.split_once("  # ")?))) {
+        let sites = process.sites.iter().filter(|site| site.live_count > 7 && site.passes(line));
+        let mut holders: Vec<_> = sites.map(|site| site.holder.as_deref().unwrap_or("unknown")).collect();
+        holders.dedup();
+        assert_eq!(holders, [wanted], "{line}");
+        checked += 1;
+    }
+    assert!(checked > 5);
+    assert_eq!(run.stdout, "", "the search ran the program's code");
+    run.stderr
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn each_way_of_keeping_an_array_has_its_words() {
+    for python in with_holders("holders.py") {
+        let report = check_comments(python.env("CULEAK_TOP", "30"), "holders.py");
+        assert_contains(&report, "held by chain");
+    }
+}
+
+#[test]
+#[ignore = "needs PyTorch"]
+fn tensors_are_found_in_graphs_modules_and_gradients() {
+    for python in under_run("TEST_TORCH_PYTHON", &["--holders"]) {
+        let report = check_comments(python.arg(script("tensors.py")), "tensors.py");
+        assert_contains(&report, "held by the autograd graph of total");
+        assert_contains(&report, "keep that tensor's .detach()");
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_local_list_is_caught_during_the_run_and_is_not_kept_alive() {
+    for python in with_holders("local_list.py") {
+        for mode in ["alone", "fork"] {
+            let run = python.clone().arg(mode).run_bare();
+            let process = run.recorded().only();
+            assert_eq!(process.site("device", "@kept").live(), (0, 0));
+            assert_contains(&run.stderr, "held by main(): outputs[…]");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn an_uncaught_exception_shows_the_variables_that_filled_the_device() {
+    for python in with_holders("out_of_memory.py") {
+        let run = python.status(1).run_bare();
+        assert_contains(&run.stderr, "\nMemoryError\n");
+        assert_contains(&run.stderr, "held by main(): cache[…])");
+        assert_lacks(&run.stderr, "to see which variable");
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn without_the_flag_there_is_no_search_and_the_report_offers_one() {
+    for python in under_run("TEST_PYTHONS", &[]) {
+        let run = python.arg(script("out_of_memory.py")).status(1).run_bare();
+        assert_eq!(run.recorded().only().site("device", "@holder").holder, None);
+        assert_contains(&run.stderr, "culeak run --holders");
+        assert_lacks(&run.stderr, "holder unknown");
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_python_that_ignores_the_environment_gets_a_note() {
+    for python in under_run("TEST_PYTHONS", &["--holders= Yes"]) {
+        let run = python.arg("-EB").arg(crate::harness::source("python/kept_tensors.py")).run_bare();
+        assert_contains(&run.stderr, "no holders were sought");
+    }
+}

@@ -1,0 +1,114 @@
+"""Keeps arrays in many ways until it exits. Each line with a mark is followed by the holder that it must get."""
+
+import collections
+import functools
+import gc
+import threading
+
+import simarray
+from simarray import Array
+
+gc.disable()
+STEPS = range(20)
+Batch = collections.namedtuple("Batch", "inputs labels")
+
+
+class Trainer:
+    shared = collections.deque()
+
+    def __init__(self):
+        self.history, self.train, self.test = [], [], []
+
+
+class Slotted:
+    __slots__ = ("payload",)
+
+
+class Node:
+    def __init__(self, payload, following=None):
+        self.payload, self.following = payload, following
+
+
+class Touchy(type):
+    def __hash__(cls):
+        print("touched")
+
+    def __getattr__(cls, name):
+        print("touched")
+
+
+class Wary(metaclass=Touchy):
+    def __getattribute__(self, name):
+        print("touched")
+
+    __repr__ = __eq__ = __len__ = __iter__ = __bool__ = lambda *_: print("touched")
+    __hash__ = object.__hash__
+
+
+class Plain:
+    def __init__(self, size):
+        self.memory = simarray.Memory(size)
+        self.__cuda_array_interface__ = {"data": (self.memory.pointer, False), "typestr": "|u1", "shape": (size,)}
+
+
+@functools.cache
+def embed(word):
+    return Array()  # the cache of embed
+
+
+def callback(logits):
+    return lambda: logits
+
+
+def batches():
+    ahead = [Array() for _ in STEPS]  # loader, through batches(): ahead[…]
+    yield len(ahead)
+
+
+def step():
+    logits = Array()  # the traceback of errors[…], through step(): logits
+    raise ValueError(id(logits))
+
+
+def serve(is_ready):
+    replies = [Array() for _ in STEPS]  # serve(): replies[…]
+    is_ready.set()
+    threading.Event().wait(len(replies) * 1000)
+
+
+trainer, outputs, by_name, slots, pairs, errors, callbacks, plains, odd = Trainer(), [], {}, [], [], [], [], [], {}
+recent, wary, chain, pointers = collections.deque(maxlen=3), Wary(), None, []
+object.__setattr__(wary, "things", {})
+for number in STEPS:
+    outputs.append(Array(offset=100))  # outputs[…]
+    trainer.history.append({"logits": Array(), "step": number})  # trainer.history[…]['logits']
+    by_name[f"request {number}"] = Array()  # by_name[…]
+    Trainer.shared.append(Array())  # Trainer.shared[…]
+    slots.append(Slotted())
+    slots[-1].payload = Array()  # slots[…].payload
+    pairs.append(Batch(Array(), None))  # pairs[…].inputs
+    pairs.append((None, Array()))  # pairs[…][1]
+    callbacks.append(callback(Array()))  # the closure of callbacks[…], through logits
+    plains.append(Plain(4096))  # plains[…]
+    odd.setdefault("a\nb\x1b", []).append(Array())  # odd['a\nb\x1b'][…]
+    object.__getattribute__(wary, "things")[Wary()] = Array()  # wary.things[…]
+    (trainer.train if number % 2 else trainer.test).append(Array())  # trainer.test[…] and trainer.train[…]
+    latest = Array()  # by_name['all'][…]
+    recent.append(latest)
+    by_name.setdefault("all", []).append(latest)
+    simarray.registry.append(Array())  # simarray.registry[…]
+    pointers.append(simarray.Memory())  # unknown
+    embed(number)
+    node = Node(Array())  # a cycle that awaits the collector, through Node.payload
+    node.following = node
+    try:
+        step()
+    except ValueError as error:
+        errors.append(error)
+for _ in range(5000):
+    chain = Node(Array(), chain)  # chain.following…
+
+loader, ready = batches(), threading.Event()
+next(loader)
+threading.Thread(target=serve, args=[ready], daemon=True).start()
+ready.wait()

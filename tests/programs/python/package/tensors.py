@@ -1,0 +1,45 @@
+"""Like holders.py, with real PyTorch tensors."""
+
+import warnings
+
+import torch
+from simarray import tensor
+
+warnings.simplefilter("error")
+is_over = False
+
+
+class Watchful(torch.Tensor):
+    @classmethod
+    def __torch_function__(cls, function, types, args=(), kwargs=None):
+        assert not is_over or print("touched")
+        return super().__torch_function__(function, types, args, kwargs)
+
+
+class Scale(torch.autograd.Function):
+    @staticmethod
+    def forward(context, weight, factor):
+        context.save_for_backward(factor)
+        return weight * factor
+
+
+def unpack(saved):
+    print("touched")
+    return saved
+
+
+weight, model = torch.ones(1024, requires_grad=True), torch.nn.Module()
+model.layers = torch.nn.ModuleList(torch.nn.Module() for _ in range(20))
+total, losses, custom, views, watched, leaves = 0, [], 0, [], [], []
+strange = [torch.ones(3).to_sparse(), torch.ones(3, device="meta"), torch.nn.UninitializedParameter()]
+for layer in model.layers:
+    total = total + (weight * tensor()).sum()  # the autograd graph of total
+    with torch.autograd.graph.saved_tensors_hooks(lambda saved: saved, unpack):
+        losses.append((weight * tensor()).sum())  # the autograd graph of losses[…]
+    custom = custom + Scale.apply(weight, tensor())  # the autograd graph of custom
+    views.append(tensor()[500:])  # views[…]
+    watched.append(tensor().as_subclass(Watchful))  # watched[…]
+    layer.weight = torch.nn.Parameter(tensor())  # model.layers[…].weight
+    leaves.append(torch.ones(1024, requires_grad=True))
+    leaves[-1].grad = tensor()  # leaves[…].grad
+is_over = True
