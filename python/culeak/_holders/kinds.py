@@ -5,17 +5,16 @@ from __future__ import annotations
 import enum
 from collections import deque
 from collections.abc import Mapping
-from types import CodeType, FrameType, FunctionType, ModuleType, TracebackType
-from typing import Any, Callable
+from types import CodeType, FrameType, FunctionType, MappingProxyType, ModuleType, TracebackType
+from typing import Any
 
 from . import pytorch
 from .roots import Root
 
 INTERFACE = "__cuda_array_interface__"
 
-bases_of: Callable[[type], tuple[type, ...]] = vars(type)["__mro__"].__get__
-name_of: Callable[[type], str] = vars(type)["__name__"].__get__
-attributes_of: Callable[[type], Mapping[str, Any]] = vars(type)["__dict__"].__get__
+# A class written in C has neither bases nor attributes until its first use.
+UNREADY: Mapping[str, Any] = MappingProxyType({})
 
 
 class Kind(enum.Enum):
@@ -51,6 +50,18 @@ class Kinds:
         if id(cls) not in self.known:
             self.known[id(cls)] = _classify(cls)
         return self.known[id(cls)]
+
+
+def name_of(cls: type) -> str:
+    return str(vars(type)["__name__"].__get__(cls))
+
+
+def bases_of(cls: type) -> tuple[type, ...]:
+    return vars(type)["__mro__"].__get__(cls) or ()
+
+
+def attributes_of(cls: type) -> Mapping[str, Any]:
+    return vars(type)["__dict__"].__get__(cls) or UNREADY
 
 
 def defines(cls: type, name: str) -> bool:

@@ -22,7 +22,7 @@ NOTABLE_BYTES = 100 << 20
 # A longer container is more likely a data set than a holder, so it waits its turn.
 LONG = 20_000
 # Further down, as along a linked list, the way is not remembered.
-DEEPEST = 32
+DEEPEST = 48
 CHECK_EVERY = 512
 BUFFERS = (Kind.DICT, Kind.TENSOR, Kind.CUPY_ARRAY, Kind.DEVICE_ARRAY)
 

@@ -62,6 +62,8 @@ class Namer:
             if field is None or not _opens_attributes(owner, field, child):
                 steps += filter(None, [self._step(parent, child, field)])
                 owner = None
+            if len(steps) > 3 and steps[-1] == steps[-2] == steps[-3] != ITEM:
+                steps[-2:] = [ELSEWHERE]
         return steps
 
     def _field(self, parent: object, child: object) -> Field | None:

@@ -34,5 +34,5 @@ def _follow(paths: Sequence[Path], depth: int, text: str, may_branch: bool) -> s
         text = paths[0][depth].after(text, is_exact=len({path[depth] for path in paths}) == 1)
         depth += 1
     if may_branch and depth < MOST_STEPS and sum(map(len, groups)) >= BRANCHES_SHARE * len(paths):
-        return " and ".join(_follow(group, depth, text, may_branch=False) for group in groups)
+        return " and ".join(sorted(_follow(group, depth, text, may_branch=False) for group in groups))
     return text and ELSEWHERE.after(text, is_exact=True)
