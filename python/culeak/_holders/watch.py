@@ -30,8 +30,8 @@ def watch_holders() -> None:
     body = Body(watcher.run)
     # Never freed, in case the program clears its exit handlers.
     _library.function("Py_IncRef", None, ctypes.py_object)(body)
-    atexit.register(watcher.finish)
-    _library.function("culeak_py_watch", None, Body)(body)
+    if _library.function("culeak_py_watch", ctypes.c_bool, Body)(body):
+        atexit.register(watcher.finish)
 
 
 def _can_pause_others() -> bool:

@@ -3,8 +3,8 @@
 import os
 import sys
 
-folder = os.path.dirname(os.path.abspath(__file__))
-sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != folder]
+folder = os.path.dirname(__file__)
+sys.path[:] = [entry for entry in sys.path if entry != folder]
 
 is_supported = sys.version_info[:2] >= (3, 9) and sys.implementation.name == "cpython"
 # Under a name of its own, so that `import culeak` still finds the version that the program has installed.

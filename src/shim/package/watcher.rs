@@ -18,13 +18,19 @@ pub struct Watcher {
     was_given: bool,
 }
 
-/// `body` is run in a forked child too, if that uses CUDA.
+/// `body` is run in a forked child too, if that uses CUDA. False if another interpreter has given one.
 #[cfg_attr(not(test), unsafe(no_mangle))]
-extern "C" fn culeak_py_watch(body: Body) {
-    *lock(&WATCHER) = Watcher { body: Some(body), thread: None, was_given: true };
+extern "C" fn culeak_py_watch(body: Body) -> bool {
+    let mut watcher = lock(&WATCHER);
+    if watcher.body.is_some() {
+        return false;
+    }
+    *watcher = Watcher { body: Some(body), thread: None, was_given: true };
+    drop(watcher);
     if session::current().is_some() {
         keep_errno(start);
     }
+    true
 }
 
 /// Waits for the body to return, and starts it no more.
