@@ -1,6 +1,7 @@
 """Ask culeak about the GPU memory of this process. The program must have been started under its library."""
 
-from ._leaks import Leak, LeakError, no_leaks
+from ._block import LeakError, no_leaks
+from ._leaks import Leak
 from ._library import NotLoadedError
 from ._report import Report, ReportError, report
 

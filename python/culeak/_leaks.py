@@ -5,18 +5,15 @@ from __future__ import annotations
 import json
 import linecache
 import sys
-import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from . import _library
-from ._cupy import is_cupy_unseen
 from ._holders import name_holders
 from ._places import is_in_package, is_users
-from ._stretch import Row, Stretch, settle
+from ._stretch import Row, Stretch
 
 Json = dict[str, Any]
 
@@ -54,34 +51,6 @@ class Leak:
         if self.kind in MEMORY:
             lines.append(f"  held by {self.holder}" if self.holder else "  holder unknown")
         return "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
-
-
-class LeakError(AssertionError):
-    """A block kept something on the GPU. `leaks` has the largest first."""
-
-    def __init__(self, leaks: Sequence[Leak]) -> None:
-        super().__init__(leaks)
-        self.leaks = list(leaks)
-
-    def __str__(self) -> str:
-        return describe("this block kept {}", self.leaks)
-
-
-@contextmanager
-def no_leaks(*, allow_bytes: int = 0) -> Iterator[None]:
-    """Raises `LeakError` if what the block made on the GPU is still there after it, and exceeds `allow_bytes`."""
-    __tracebackhide__ = True
-    check_allowance(allow_bytes)
-    _library.require()
-    settle()
-    stretch = Stretch()
-    yield
-    settle()
-    if is_cupy_unseen():
-        warnings.warn("CuPy's arrays are not checked: start the program with `culeak run`", stacklevel=3)
-    leaks = find_leaks(stretch, is_warm=False)
-    if exceeds(leaks, allow_bytes):
-        raise LeakError(leaks)
 
 
 def check_allowance(allow_bytes: object) -> None:

@@ -15,6 +15,8 @@ WORD = ctypes.sizeof(c_uint64)
 class NotLoadedError(RuntimeError):
     """The library is not in this process."""
 
+    __module__ = "culeak"
+
 
 class Table(NamedTuple):
     """Live things, in rising order of address. One that has no address has 0."""

@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 
 from . import _library
-from ._holders import record_holders
+from ._holders import THOROUGH, record_holders
 
 
 class ReportError(RuntimeError):
     """The `culeak` command could not make a report."""
+
+    __module__ = "culeak"
 
 
 class Report:
@@ -40,7 +42,7 @@ def report(*, holders: bool = True) -> Report:
     if _library.mark() == 0:
         return Report("culeak: this process has not used CUDA yet\n", None)
     if holders:
-        record_holders(is_thorough=True)
+        record_holders(THOROUGH)
     done = subprocess.run(
         [find_command(), "report", "--format=html", "--report=stderr", str(os.getpid())],
         env={**os.environ, "CULEAK_ERROR_EXITCODE": ""},

@@ -28,10 +28,12 @@ def settle() -> None:
 
 
 def _finish_numbas_frees() -> None:
+    """Numba does them in batches. Asking it for its current context would make one."""
     driver = getattr(sys.modules.get("numba.cuda.cudadrv.driver"), "driver", None)
     for device in vars(driver).get("devices", {}).values() if driver is not None else ():
-        if device.primary_context is not None:
-            device.primary_context.deallocations.clear()
+        context = device.primary_context
+        for owner in (context, getattr(context, "memory_manager", None)):
+            getattr(owner, "deallocations", []).clear()
 
 
 def _rows(since: int = 0) -> list[Row]:

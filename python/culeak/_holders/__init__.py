@@ -13,11 +13,11 @@ from . import pytorch
 from .frames import running_frames
 from .pause import others_paused
 from .roots import Root
-from .search import Search
+from .search import Effort, Search
 from .steps import Namer
 from .vote import common_path
 
-MOST_SECONDS = 3.0
+THOROUGH = Effort(seconds=3.0, long_ways_seconds=3.0, least_lacking=1)
 PATHS_PER_SITE = 200
 
 
@@ -31,30 +31,28 @@ class Answer(NamedTuple):
 
 def name_holders(table: Table, variables: Mapping[str, object]) -> dict[int, str]:
     """By site. `variables` are further places to start from."""
-    with others_paused(MOST_SECONDS):
+    with others_paused(THOROUGH.seconds):
         if pytorch.is_in_backward(running_frames()):
             return {}
-        answers = _search(table, [Root("", variables)], time.monotonic() + MOST_SECONDS, is_thorough=True)
+        answers = _search(table, [Root("", variables)], THOROUGH)
     return {answer.site: answer.path for answer in answers if answer.path}
 
 
-def record_holders(
-    *, seconds: float = MOST_SECONDS, only_grown: bool = False, is_thorough: bool = False, roots: Sequence[Root] = ()
-) -> float:
+def record_holders(effort: Effort, *, only_grown: bool = False, roots: Sequence[Root] = ()) -> float:
     """Writes the holders to the record, and returns for how long the program stood still."""
-    with others_paused(seconds):
+    with others_paused(effort.seconds):
         began = time.monotonic()
         if not pytorch.is_in_backward(running_frames()):
-            for answer in _search(_library.begin_search(only_grown), roots, began + seconds, is_thorough):
+            for answer in _search(_library.begin_search(only_grown), roots, effort):
                 _library.set_holder(*answer)
         return time.monotonic() - began
 
 
-def _search(table: Table, roots: Sequence[Root], deadline: float, is_thorough: bool) -> list[Answer]:
+def _search(table: Table, roots: Sequence[Root], effort: Effort) -> list[Answer]:
     """A site is left out if the time ran out first. All references to the program's objects end with this call."""
-    search = Search(table, deadline)
+    search = Search(table, effort)
     with pytorch.plain_tensors():
-        is_whole = search.run(roots, is_thorough)
+        is_whole = search.run(roots)
         found: dict[int, list[object]] = defaultdict(list)
         for row, leaf in search.found.items():
             found[table.sites[row]].append(leaf)

@@ -7,7 +7,7 @@ import time
 from bisect import bisect_right
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._library import Table
 from . import pytorch
@@ -16,9 +16,6 @@ from .garbage import find_garbage, garbage_roots
 from .kinds import INTERFACE, Kind, Kinds, attributes_of
 from .roots import Root, frame_roots, is_users_module, last_exception_root, module_roots
 
-# The longer ways are tried only for a site that lacks this much.
-NOTABLE_COUNT = 8
-NOTABLE_BYTES = 100 << 20
 # A longer container is more likely a data set than a holder, so it waits its turn.
 LONG = 20_000
 # Further down, as along a linked list, the way is not remembered.
@@ -27,19 +24,28 @@ CHECK_EVERY = 512
 BUFFERS = (Kind.DICT, Kind.TENSOR, Kind.CUPY_ARRAY, Kind.DEVICE_ARRAY)
 
 
+class Effort(NamedTuple):
+    seconds: float
+    long_ways_seconds: float
+    """Until when, of those, it may go beyond the plain ways from the user's variables."""
+    least_lacking: int
+    """How many of a site's objects must be unaccounted for, for it to do so."""
+
+
 class OutOfTime(Exception):
     pass
 
 
 class Search:
-    def __init__(self, table: Table, deadline: float) -> None:
+    def __init__(self, table: Table, effort: Effort) -> None:
+        self._began, self._effort = time.monotonic(), effort
         self.kinds = Kinds()
         self.found: dict[int, object] = {}
         """The nearest object that points into each row of the table."""
         self.counts, self.sizes = Counter(table.sites), Counter[int]()
         for site, size in zip(table.sites, table.sizes):
             self.sizes[site] += size
-        self._table, self._deadline = table, deadline
+        self._table, self._deadline = table, self._began + effort.seconds
         self._torch = pytorch.Reader()
         self._parents: dict[int, object] = {}
         # An id means something only while its object lives.
@@ -47,13 +53,15 @@ class Search:
         self._tensors: deque[object] = deque()
         self._waiting: dict[Kind, list[object]] = {kind: [] for kind in Kind}
 
-    def run(self, roots: Sequence[Root], is_thorough: bool) -> bool:
+    def run(self, roots: Sequence[Root]) -> bool:
         """Returns whether it looked everywhere that it meant to."""
         try:
             for start in self._rounds(roots):
                 self._explore(start)
-                if not self._lacks(is_thorough):
+                if not self._lacks():
                     break
+                self._deadline = self._began + self._effort.long_ways_seconds
+                self._check_time()
         except OutOfTime:
             return False
         return True
@@ -73,7 +81,7 @@ class Search:
         yield frame_roots(frames, of_user=False)
         yield from self._detours(Kind.SEQUENCE, Kind.TRACEBACK, Kind.GRAPH_NODE)
         garbage = find_garbage(self._deadline)
-        for start in garbage_roots(garbage or [], self.kinds):
+        for start in garbage_roots(garbage, self.kinds) if garbage else ():
             yield start
             yield from self._detours(Kind.SEQUENCE, Kind.TRACEBACK, Kind.GRAPH_NODE)
         yield module_roots(of_user=False)
@@ -94,14 +102,10 @@ class Search:
                     break
                 yield waiting
 
-    def _lacks(self, is_thorough: bool) -> bool:
+    def _lacks(self) -> bool:
         """Whether some site still has most of its objects unaccounted for, and enough of them to matter."""
-        counts, sizes = self.counts.copy(), self.sizes.copy()
-        for row in self.found:
-            counts[self._table.sites[row]] -= 1
-            sizes[self._table.sites[row]] -= self._table.sizes[row]
-        lacking = (site for site, count in counts.items() if 2 * count >= self.counts[site])
-        return any(is_thorough or counts[s] >= NOTABLE_COUNT or sizes[s] >= NOTABLE_BYTES for s in lacking)
+        lacking = self.counts - Counter(map(self._table.sites.__getitem__, self.found))
+        return any(count >= max(self.counts[site] / 2, self._effort.least_lacking) for site, count in lacking.items())
 
     def _explore(self, level: Sequence[object]) -> None:
         self._seen += level

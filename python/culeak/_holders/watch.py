@@ -11,14 +11,18 @@ from contextlib import suppress
 from time import monotonic
 
 from .. import _library
-from . import record_holders
+from . import THOROUGH, record_holders
 from .roots import uncaught_exception_roots
+from .search import Effort
 
 POLL_SECONDS = 0.05
 SHARE_OF_TIME = 0.02
 SHORTEST_SECONDS = 0.05
-LONGEST_SECONDS = 1.0
-EXIT_SECONDS = 2.0
+LONGEST_SECONDS = 2.0
+# The long ways leave this much for the next searches, which a list that lives for a second may need.
+RESERVE_SECONDS = 0.03
+# Fewer objects than this make no growth, and are mostly on their way through an expression.
+LEAST_LACKING = 8
 
 Body = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)
 
@@ -54,9 +58,10 @@ class Watcher:
             credit, counted = min(credit + (now - counted) * SHARE_OF_TIME, LONGEST_SECONDS), now
             try:
                 if credit > 0 and _library.has_grown():
-                    credit -= record_holders(seconds=max(credit, SHORTEST_SECONDS), only_grown=True)
+                    effort = Effort(max(credit, SHORTEST_SECONDS), credit - RESERVE_SECONDS, LEAST_LACKING)
+                    credit -= record_holders(effort, only_grown=True)
             except Exception:  # noqa: BLE001  The program must not hear of it, and a holder may stay unknown.
-                credit -= LONGEST_SECONDS
+                credit -= monotonic() - now
 
     def finish(self) -> None:
         self._running.release()
@@ -64,4 +69,6 @@ class Watcher:
         with suppress(Exception):
             if _library.kept().sites and (self._can_pause_others or len(sys._current_frames()) == 1):
                 roots = uncaught_exception_roots()
-                record_holders(seconds=EXIT_SECONDS, is_thorough=bool(roots), roots=roots)
+                record_holders(
+                    THOROUGH if roots else Effort(LONGEST_SECONDS, LONGEST_SECONDS, LEAST_LACKING), roots=roots
+                )

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use culeak_record::{Amount, Holder, Note, SiteId};
+use culeak_record::{Amount, Holder, Kind, Note, SiteId};
 use culeak_report::Made;
 
 use super::{Account, Ledger, Map};
@@ -60,7 +60,10 @@ impl Ledger {
     }
 
     fn memory_by_site(&self) -> Map<SiteId, Amount> {
-        let is_wanted = |account: &&Account| account.call.kind.is_memory() && account.is_programs();
+        // Pinned memory has no CUDA array interface, and PyTorch's is all in a closed pool.
+        let is_wanted = |account: &&Account| {
+            account.call.kind.is_memory() && account.call.kind != Kind::Pinned && account.is_programs()
+        };
         let mut sites: Map<SiteId, Amount> = Map::default();
         for account in self.accounts.iter().map(|(_, account)| *account).filter(is_wanted) {
             let resident = account.tally.resident();

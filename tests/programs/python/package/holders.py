@@ -4,6 +4,7 @@ import collections
 import functools
 import gc
 import threading
+from typing import ClassVar
 
 import simarray
 from simarray import Array
@@ -14,7 +15,7 @@ Batch = collections.namedtuple("Batch", "inputs labels")
 
 
 class Trainer:
-    shared = collections.deque()
+    shared: ClassVar = collections.deque()
 
     def __init__(self):
         self.history, self.train, self.test = [], [], []
@@ -32,6 +33,7 @@ class Node:
 class Touchy(type):
     def __hash__(cls):
         print("touched")
+        return 0
 
     def __getattr__(cls, name):
         print("touched")
