@@ -1,4 +1,7 @@
-"""Ask culeak about the GPU memory of this process. The program must have been started under its library."""
+"""Ask culeak about the GPU memory of this process. The program must have been started under its library.
+
+PYTEST_DONT_REWRITE
+"""
 
 from ._block import LeakError, no_leaks
 from ._leaks import Leak

@@ -17,7 +17,7 @@ from .search import Effort, Search
 from .steps import Namer
 from .vote import common_path
 
-THOROUGH = Effort(seconds=3.0, long_ways_seconds=3.0, least_lacking=1)
+THOROUGH = Effort(short_seconds=1.0, long_seconds=2.0, least_lacking=1)
 PATHS_PER_SITE = 200
 
 
@@ -34,21 +34,23 @@ def name_holders(table: Table, variables: Mapping[str, object]) -> dict[int, str
     with others_paused(THOROUGH.seconds):
         if pytorch.is_in_backward(running_frames()):
             return {}
-        answers = _search(table, [Root("", variables)], THOROUGH)
+        answers, _ = _search(table, [Root("", variables)], THOROUGH)
     return {answer.site: answer.path for answer in answers if answer.path}
 
 
-def record_holders(effort: Effort, *, only_grown: bool = False, roots: Sequence[Root] = ()) -> float:
-    """Writes the holders to the record, and returns for how long the program stood still."""
+def record_holders(effort: Effort, *, only_grown: bool = False, roots: Sequence[Root] = ()) -> tuple[float, float]:
+    """Writes the holders to the record. Returns for how long the short ways and the long ones held the program up."""
     with others_paused(effort.seconds):
-        began = time.monotonic()
+        began, turned = time.monotonic(), None
         if not pytorch.is_in_backward(running_frames()):
-            for answer in _search(_library.begin_search(only_grown), roots, effort):
+            answers, turned = _search(_library.begin_search(only_grown), roots, effort)
+            for answer in answers:
                 _library.set_holder(*answer)
-        return time.monotonic() - began
+        ended = time.monotonic()
+    return (turned or ended) - began, ended - (turned or ended)
 
 
-def _search(table: Table, roots: Sequence[Root], effort: Effort) -> list[Answer]:
+def _search(table: Table, roots: Sequence[Root], effort: Effort) -> tuple[list[Answer], float | None]:
     """A site is left out if the time ran out first. All references to the program's objects end with this call."""
     search = Search(table, effort)
     with pytorch.plain_tensors():
@@ -63,4 +65,4 @@ def _search(table: Table, roots: Sequence[Root], effort: Effort) -> list[Answer]
             paths = [namer.steps(search.trail(leaves[number * len(leaves) // shown])) for number in range(shown)]
             if paths or is_whole:
                 answers.append(Answer(site, count, search.sizes[site], common_path(paths) if paths else ""))
-    return answers
+    return answers, search.turned

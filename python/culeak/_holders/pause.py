@@ -15,7 +15,8 @@ from typing import Callable
 MARGIN_SECONDS = 0.1
 LONGEST_HANDOVER_SECONDS = 0.05
 
-_turn = allocate_lock()
+# The copy that `culeak run` brings and an installed one must take turns too, or each would undo the other's changes.
+_turn = vars(sys).setdefault("_culeak_turn", allocate_lock())
 _undo: list[Callable[[], None]] = []
 
 
@@ -49,9 +50,9 @@ def _resume() -> None:
 
 
 def _after_fork() -> None:
-    global _turn
-    _turn = allocate_lock()
     _resume()
+    if _turn.locked():
+        _turn.release()
 
 
 os.register_at_fork(after_in_child=_after_fork)

@@ -25,11 +25,16 @@ BUFFERS = (Kind.DICT, Kind.TENSOR, Kind.CUPY_ARRAY, Kind.DEVICE_ARRAY)
 
 
 class Effort(NamedTuple):
-    seconds: float
-    long_ways_seconds: float
-    """Until when, of those, it may go beyond the plain ways from the user's variables."""
+    """The short ways are the plain ones from the user's variables. All others are long."""
+
+    short_seconds: float
+    long_seconds: float
     least_lacking: int
-    """How many of a site's objects must be unaccounted for, for it to do so."""
+    """How many of a site's objects must be unaccounted for, for the long ways to be tried."""
+
+    @property
+    def seconds(self) -> float:
+        return self.short_seconds + self.long_seconds
 
 
 class OutOfTime(Exception):
@@ -38,14 +43,16 @@ class OutOfTime(Exception):
 
 class Search:
     def __init__(self, table: Table, effort: Effort) -> None:
-        self._began, self._effort = time.monotonic(), effort
+        self._effort, self._deadline = effort, time.monotonic() + effort.short_seconds
+        self.turned: float | None = None
+        """When it took to the long ways."""
         self.kinds = Kinds()
         self.found: dict[int, object] = {}
         """The nearest object that points into each row of the table."""
         self.counts, self.sizes = Counter(table.sites), Counter[int]()
         for site, size in zip(table.sites, table.sizes):
             self.sizes[site] += size
-        self._table, self._deadline = table, self._began + effort.seconds
+        self._table = table
         self._torch = pytorch.Reader()
         self._parents: dict[int, object] = {}
         # An id means something only while its object lives.
@@ -60,7 +67,8 @@ class Search:
                 self._explore(start)
                 if not self._lacks():
                     break
-                self._deadline = self._began + self._effort.long_ways_seconds
+                self.turned = self.turned or time.monotonic()
+                self._deadline = self.turned + self._effort.long_seconds
                 self._check_time()
         except OutOfTime:
             return False

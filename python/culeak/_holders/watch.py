@@ -16,13 +16,9 @@ from .roots import uncaught_exception_roots
 from .search import Effort
 
 POLL_SECONDS = 0.05
-SHARE_OF_TIME = 0.02
-SHORTEST_SECONDS = 0.05
-LONGEST_SECONDS = 2.0
-# The long ways leave this much for the next searches, which a list that lives for a second may need.
-RESERVE_SECONDS = 0.03
-# Fewer objects than this make no growth, and are mostly on their way through an expression.
-LEAST_LACKING = 8
+OPENING_SECONDS = 0.05
+# Fewer objects than 8 make no growth, and are mostly on their way through an expression.
+MOST_EFFORT = Effort(short_seconds=0.5, long_seconds=1.5, least_lacking=8)
 
 Body = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)
 
@@ -43,25 +39,43 @@ def _can_pause_others() -> bool:
     return not sysconfig.get_config_var("Py_GIL_DISABLED") and sys.version_info[:3] != (3, 11, 0)
 
 
+class Savings:
+    """A share of the run's time. Overdrawing it puts off the next use."""
+
+    def __init__(self, share: float, most_seconds: float) -> None:
+        self._share, self._most_seconds = share, most_seconds
+        self.seconds, self._counted = OPENING_SECONDS, monotonic()
+
+    def update(self, spent: float = 0.0) -> None:
+        now = monotonic()
+        self.seconds = min(self.seconds + (now - self._counted) * self._share, self._most_seconds) - spent
+        self._counted = now
+
+
 class Watcher:
     def __init__(self) -> None:
-        self._began = monotonic()
+        # Apart, so that neither a model's many temporaries nor one hopeless site can starve the other kind of search.
+        self._short = Savings(0.015, MOST_EFFORT.short_seconds)
+        self._long = Savings(0.01, MOST_EFFORT.long_seconds)
         self._can_pause_others = _can_pause_others()
         self._running = allocate_lock()
         self._running.acquire()
 
     def run(self, _: object) -> None:
-        """A search that overdraws the time that has been saved up puts off the next."""
-        credit, counted = 0.0, self._began
         while self._can_pause_others and not self._running.acquire(timeout=POLL_SECONDS):
-            now = monotonic()
-            credit, counted = min(credit + (now - counted) * SHARE_OF_TIME, LONGEST_SECONDS), now
+            began = monotonic()
             try:
-                if credit > 0 and _library.has_grown():
-                    effort = Effort(max(credit, SHORTEST_SECONDS), credit - RESERVE_SECONDS, LEAST_LACKING)
-                    credit -= record_holders(effort, only_grown=True)
+                short, long = self._search_if_due()
             except Exception:  # noqa: BLE001  The program must not hear of it, and a holder may stay unknown.
-                credit -= monotonic() - now
+                short, long = monotonic() - began, 0.0
+            self._short.update(short)
+            self._long.update(long)
+
+    def _search_if_due(self) -> tuple[float, float]:
+        if self._short.seconds <= 0 or not _library.has_grown():
+            return 0.0, 0.0
+        short, long = max(self._short.seconds, OPENING_SECONDS), max(self._long.seconds, 0.0)
+        return record_holders(Effort(short, long, MOST_EFFORT.least_lacking), only_grown=True)
 
     def finish(self) -> None:
         self._running.release()
@@ -69,6 +83,4 @@ class Watcher:
         with suppress(Exception):
             if _library.kept().sites and (self._can_pause_others or len(sys._current_frames()) == 1):
                 roots = uncaught_exception_roots()
-                record_holders(
-                    THOROUGH if roots else Effort(LONGEST_SECONDS, LONGEST_SECONDS, LEAST_LACKING), roots=roots
-                )
+                record_holders(THOROUGH if roots else MOST_EFFORT, roots=roots)

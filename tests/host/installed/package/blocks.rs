@@ -5,7 +5,7 @@ use crate::installed::paths;
 #[test]
 #[ignore = "needs Python"]
 fn a_block_that_keeps_memory_raises_with_its_line_and_holder() {
-    for python in under_run("TEST_PYTHONS", &[]) {
+    for python in [&[][..], &["--holders"]].into_iter().flat_map(|flags| under_run("TEST_PYTHONS", flags)) {
         let said = python.arg(script("blocks.py")).run_bare().stdout;
         assert!(said.starts_with("this block kept 3 MiB of GPU memory\n"), "{said}");
         assert_contains(&said, &file_and_line("python/package/blocks.py", "@kept"));

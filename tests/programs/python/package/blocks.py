@@ -2,6 +2,7 @@
 
 import gc
 import html
+import sys
 
 import culeak
 from simarray import Array
@@ -41,4 +42,4 @@ by_name = {"</iframe>": [Array(1 << 20) for _ in range(100)]}
 report = culeak.report()
 assert "held by by_name['</iframe>'][…]" in repr(report), report
 assert html.escape(report.html) in report._repr_html_() and report._repr_html_().count("</iframe>") == 1
-assert not gc.isenabled()
+assert not gc.isenabled() and sys.getswitchinterval() == 0.005

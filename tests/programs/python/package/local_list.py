@@ -1,4 +1,4 @@
-"""A list that is gone long before the exit, in this process or in a forked one."""
+"""Lists that are gone before the exit, in this process or in a forked one."""
 
 import ctypes
 import gc
@@ -24,9 +24,25 @@ def main():
     assert first() is None, "the search has kept the list alive"
 
 
+def fail():
+    logits = Array(1 << 20)
+    raise ValueError(id(logits))
+
+
+def retry():
+    errors = []
+    while b"the traceback of retry(): errors" not in live_since(0):
+        try:
+            fail()
+        except ValueError as error:
+            errors.append(error)
+        time.sleep(0.01)
+
+
 gc.disable()
 assert os.listdir("/proc/self/task") == [str(os.getpid())]
 if sys.argv[1:] == ["fork"] and (child := os.fork()):
     sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 main()
+retry()
 assert not gc.isenabled()
