@@ -17,6 +17,8 @@ const SECONDS_BETWEEN_SAMPLES: f64 = 0.2;
 /// Measuring calls of one kind may take this long, and then this share of the run, since it last found a cost.
 const MEASURING_SECONDS: f64 = 0.25;
 const MEASURING_SHARE: f64 = 0.005;
+/// These are not timed, so that one stall of the machine does not stop all measuring for minutes.
+const FREE_READINGS: u64 = 8;
 
 #[derive(Default)]
 pub struct Schedule {
@@ -24,6 +26,7 @@ pub struct Schedule {
     next_sample: AtomicU64,
     /// By kind.
     fruitless_nanoseconds: [AtomicU64; 32],
+    fruitless_readings: [AtomicU64; 32],
 }
 
 impl Schedule {
@@ -44,11 +47,14 @@ impl Schedule {
     }
 
     pub fn charge(&self, kind: Kind, seconds: f64) {
-        self.fruitless_nanoseconds[kind as usize].fetch_add((seconds * 1e9) as u64, Relaxed);
+        if self.fruitless_readings[kind as usize].fetch_add(1, Relaxed) >= FREE_READINGS {
+            self.fruitless_nanoseconds[kind as usize].fetch_add((seconds * 1e9) as u64, Relaxed);
+        }
     }
 
     pub fn reward(&self, kind: Kind) {
         self.fruitless_nanoseconds[kind as usize].store(0, Relaxed);
+        self.fruitless_readings[kind as usize].store(0, Relaxed);
     }
 }
 
@@ -64,4 +70,20 @@ pub fn sample_host(ledger: &Ledger, seconds: f64) {
 fn resident_bytes() -> Option<u64> {
     let pages: u64 = std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse().ok()?;
     Some(pages * crate::guest::page_bytes() as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_stall_stops_no_measuring_but_a_run_of_slow_readings_does() {
+        let schedule = Schedule::default();
+        schedule.charge(Kind::Graph, 30.0);
+        assert!(schedule.may_measure(Kind::Graph, 31.0));
+        (0..20).for_each(|_| schedule.charge(Kind::Graph, 0.1));
+        assert!(!schedule.may_measure(Kind::Graph, 33.0) && schedule.may_measure(Kind::Stream, 33.0));
+        schedule.reward(Kind::Graph);
+        assert!(schedule.may_measure(Kind::Graph, 33.0));
+    }
 }
