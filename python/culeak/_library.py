@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 from collections.abc import Sequence
-from ctypes import c_bool, c_char_p, c_uint32, c_uint64, c_void_p
+from ctypes import c_bool, c_char_p, c_double, c_uint32, c_uint64, c_void_p
 from typing import Any, NamedTuple
 
 PROCESS = ctypes.CDLL(None)
@@ -61,8 +61,8 @@ def kept(since: int = 0) -> Table:
     return _table(function("culeak_py_kept", c_void_p, c_uint64)(since))
 
 
-def has_grown() -> bool:
-    return bool(function("culeak_py_has_grown", c_bool)())
+def await_growth(least_seconds: float) -> bool:
+    return bool(function("culeak_py_await_growth", c_bool, c_double, is_slow=True)(least_seconds))
 
 
 def begin_search(only_grown: bool) -> Table:

@@ -3,7 +3,7 @@
 
 import sys
 
-from turns import HERE, Bench, added, added_row, bench, duration, median, row, start, whole_run
+from turns import HERE, Bench, added, added_row, bench, median, row, start, whole_run
 
 
 def pytorch(setup: Bench) -> None:
@@ -16,16 +16,6 @@ def pytorch(setup: Bench) -> None:
         row("MiB of memory for the training", rise / 2**20, 32, "resident, before the report")
         tensors = setup.ask_each(workers, "empty")
         added_row("torch.empty", tensors, "PyTorch's recorder adds", added(tensors, "recorder"), 1 / 4)
-
-
-def holders(setup: Bench) -> None:
-    """Whole runs, since the searches are few and the last is at exit."""
-    train = ["sh", "-c", 'yes step | head -n 33 | "$@" >/dev/null', "sh", sys.executable, str(HERE / "train.py")]
-    run = [str(setup.build_dir / "culeak"), "run", "--dir", str(setup.folder), "--report", str(setup.folder / "report")]
-    commands = {"bare": train, "plain": [*run, *train], "noise": [*run, *train], "culeak": [*run, "--holders", *train]}
-    runs = setup.alternate({name: whole_run(command, {}) for name, command in commands.items()}, setup.turns // 8)
-    print(f"     `culeak run` alone adds {duration(-added(runs, 'bare'))} to {duration(median(runs, 'bare'))}")
-    added_row("--holders, on 200 training steps with start and exit", runs, "beside", median(runs, "bare"), 0.05)
 
 
 def runtime(setup: Bench) -> None:
@@ -52,4 +42,3 @@ if __name__ == "__main__":
         pytorch(setup)
         runtime(setup)
         short_program(setup)
-        holders(setup)

@@ -6,7 +6,6 @@ import atexit
 import ctypes
 import sys
 import sysconfig
-from _thread import allocate_lock
 from contextlib import suppress
 from time import monotonic
 
@@ -15,7 +14,6 @@ from . import THOROUGH, record_holders
 from .roots import uncaught_exception_roots
 from .search import Effort
 
-POLL_SECONDS = 0.05
 OPENING_SECONDS = 0.05
 # Fewer objects than 8 make no growth, and are mostly on their way through an expression.
 MOST_EFFORT = Effort(short_seconds=0.5, long_seconds=1.5, least_lacking=8)
@@ -44,41 +42,40 @@ class Savings:
 
     def __init__(self, share: float, most_seconds: float) -> None:
         self._share, self._most_seconds = share, most_seconds
-        self.seconds, self._counted = OPENING_SECONDS, monotonic()
+        self._seconds, self._counted = OPENING_SECONDS, monotonic()
 
-    def update(self, spent: float = 0.0) -> None:
+    def balance(self) -> float:
         now = monotonic()
-        self.seconds = min(self.seconds + (now - self._counted) * self._share, self._most_seconds) - spent
+        self._seconds = min(self._seconds + (now - self._counted) * self._share, self._most_seconds)
         self._counted = now
+        return self._seconds
+
+    def spend(self, seconds: float) -> None:
+        self._seconds -= seconds
+
+    def seconds_to_recover(self) -> float:
+        return -self.balance() / self._share
 
 
 class Watcher:
     def __init__(self) -> None:
-        # Apart, so that neither a model's many temporaries nor one hopeless site can starve the other kind of search.
+        # Apart, so that neither a model's many sites nor a hopeless one can starve the other kind of search.
         self._short = Savings(0.015, MOST_EFFORT.short_seconds)
         self._long = Savings(0.01, MOST_EFFORT.long_seconds)
         self._can_pause_others = _can_pause_others()
-        self._running = allocate_lock()
-        self._running.acquire()
 
     def run(self, _: object) -> None:
-        while self._can_pause_others and not self._running.acquire(timeout=POLL_SECONDS):
+        while self._can_pause_others and _library.await_growth(self._short.seconds_to_recover()):
             began = monotonic()
+            short, long = max(self._short.balance(), OPENING_SECONDS), max(self._long.balance(), 0.0)
             try:
-                short, long = self._search_if_due()
+                short, long = record_holders(Effort(short, long, MOST_EFFORT.least_lacking), only_grown=True)
             except Exception:  # noqa: BLE001  The program must not hear of it, and a holder may stay unknown.
                 short, long = monotonic() - began, 0.0
-            self._short.update(short)
-            self._long.update(long)
-
-    def _search_if_due(self) -> tuple[float, float]:
-        if self._short.seconds <= 0 or not _library.has_grown():
-            return 0.0, 0.0
-        short, long = max(self._short.seconds, OPENING_SECONDS), max(self._long.seconds, 0.0)
-        return record_holders(Effort(short, long, MOST_EFFORT.least_lacking), only_grown=True)
+            self._short.spend(short)
+            self._long.spend(long)
 
     def finish(self) -> None:
-        self._running.release()
         _library.function("culeak_py_end_watch", None, is_slow=True)()
         with suppress(Exception):
             if _library.kept().sites and (self._can_pause_others or len(sys._current_frames()) == 1):

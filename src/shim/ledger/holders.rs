@@ -10,9 +10,13 @@ use crate::guest::lock;
 
 /// A few objects may be lost from sight for a moment, as while an operation works on them.
 const OBJECTS_TO_RETRACT: u64 = 8;
+/// Less than either is no reason to stop the program, though it is searched for along with more.
+const NOTABLE: Amount = Amount { count: 8, bytes: 16 << 20 };
 
 #[derive(Default)]
 pub(super) struct Holders {
+    /// What the sites had at the latest polls, the newest first.
+    polled: [Map<SiteId, Amount>; 3],
     /// The most that each site has had at a search.
     searched: Map<SiteId, Amount>,
     /// With the bytes that the site had.
@@ -20,23 +24,35 @@ pub(super) struct Holders {
 }
 
 impl Holders {
-    /// By a quarter, so that a site's searches grow rarer as they grow dearer.
-    fn has_grown(&self, site: SiteId, now: Amount) -> bool {
-        let before = self.searched.get(&site).copied().unwrap_or_default();
-        now.count > before.count + before.count / 4 || now.bytes > before.bytes + before.bytes / 4
+    /// Returns whether a search is due.
+    fn poll(&mut self, now: Map<SiteId, Amount>) -> bool {
+        self.polled.rotate_right(1);
+        self.polled[0] = now;
+        self.grown().any(|(_, lasting)| lasting.count >= NOTABLE.count || lasting.bytes >= NOTABLE.bytes)
+    }
+
+    /// By a quarter, so that a site's searches grow rarer as they grow dearer. Only what lasted through all the latest
+    /// polls counts, which a training step's temporaries seldom do.
+    fn grown(&self) -> impl Iterator<Item = (SiteId, Amount)> {
+        self.polled[0].iter().filter_map(|(&site, &now)| {
+            let lasting = self.polled.iter().try_fold(now, |least, poll| Some(least.least(*poll.get(&site)?)))?;
+            let before = self.searched.get(&site).copied().unwrap_or_default();
+            (lasting.count > before.count + before.count / 4 || lasting.bytes > before.bytes + before.bytes / 4)
+                .then_some((site, lasting))
+        })
     }
 }
 
 impl Ledger {
-    pub fn has_grown(&self) -> bool {
-        let holders = lock(&self.holders);
-        self.memory_by_site().into_iter().any(|(site, now)| holders.has_grown(site, now))
+    pub fn poll_for_growth(&self) -> bool {
+        let now = self.memory_by_site();
+        lock(&self.holders).poll(now)
     }
 
     pub fn begin_search(&self, only_grown: bool) -> io::Result<Vec<Made>> {
         self.note(Note::HoldersSought)?;
-        let (mut holders, mut due) = (lock(&self.holders), self.memory_by_site());
-        due.retain(|&site, &mut now| !only_grown || holders.has_grown(site, now));
+        let mut holders = lock(&self.holders);
+        let due = if only_grown { holders.grown().collect() } else { self.memory_by_site() };
         for (&site, &now) in &due {
             let most = holders.searched.entry(site).or_default();
             *most = most.most(now);
@@ -73,5 +89,35 @@ impl Ledger {
             }
         }
         sites
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The polls at which a search was due, for a site with these counts of 1 KiB.
+    fn searches(counts: impl IntoIterator<Item = u64>) -> Vec<usize> {
+        let mut holders = Holders::default();
+        let is_due = |&(_, count): &(usize, u64)| {
+            let now = (count != 0).then_some((SiteId(0), Amount { count, bytes: count << 10 }));
+            let is_due = holders.poll(now.into_iter().collect());
+            let grown: Vec<_> = holders.grown().filter(|_| is_due).collect();
+            holders.searched.extend(grown);
+            is_due
+        };
+        counts.into_iter().enumerate().filter(is_due).map(|(poll, _)| poll).collect()
+    }
+
+    #[test]
+    fn temporaries_and_trifles_cause_no_search() {
+        assert_eq!(searches([72, 0, 72, 72, 0, 72, 3, 72, 72]), [0; 0]);
+        assert_eq!(searches([7; 10]), [0; 0]);
+    }
+
+    #[test]
+    fn a_level_site_is_searched_once_and_a_growing_one_ever_more_rarely() {
+        assert_eq!(searches([100; 10]), [2]);
+        assert_eq!(searches((1..=20).map(|poll| 10 * poll)), [2, 3, 4, 5, 7, 9, 12, 15, 19]);
     }
 }

@@ -37,11 +37,6 @@ extern "C" fn culeak_py_kept(mark: u64) -> *mut u64 {
     table(ask(|ledger| ledger.kept_since(mark)))
 }
 
-#[cfg_attr(not(test), unsafe(no_mangle))]
-extern "C" fn culeak_py_has_grown() -> bool {
-    ask(|ledger| Ok(ledger.has_grown()))
-}
-
 /// A [`table`] of the memory whose holders are to be sought now.
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn culeak_py_begin_search(only_grown: bool) -> *mut u64 {

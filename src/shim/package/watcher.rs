@@ -2,7 +2,8 @@
 
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
-use std::sync::Mutex;
+use std::sync::{Condvar, Mutex};
+use std::time::{Duration, Instant};
 
 use crate::guest::output::without_signals;
 use crate::guest::{keep_errno, lock};
@@ -10,6 +11,11 @@ use crate::session;
 
 type Body = extern "C" fn(*mut c_void) -> *mut c_void;
 
+const BETWEEN_POLLS: Duration = Duration::from_millis(50);
+/// With very many sites, the polls are spaced out so as to take no more than one part in this many of a processor.
+const REST_PER_POLL: u32 = 100;
+
+static ENDED: Condvar = Condvar::new();
 pub static WATCHER: Mutex<Watcher> = Mutex::new(Watcher { body: None, thread: None, was_given: false });
 
 pub struct Watcher {
@@ -33,6 +39,25 @@ extern "C" fn culeak_py_watch(body: Body) -> bool {
     true
 }
 
+/// Waits, for `least_seconds` or more, until a search is due. False once the watch has ended.
+///
+/// The polling is here so that a program in which nothing grows is never asked for the GIL.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+extern "C" fn culeak_py_await_growth(least_seconds: f64) -> bool {
+    let (began, mut rest) = (Instant::now(), BETWEEN_POLLS);
+    while ENDED
+        .wait_timeout_while(lock(&WATCHER), rest, |watcher| watcher.body.is_some())
+        .is_ok_and(|end| end.1.timed_out())
+    {
+        let polled = Instant::now();
+        if super::ask(|ledger| Ok(ledger.poll_for_growth())) && began.elapsed().as_secs_f64() >= least_seconds {
+            return true;
+        }
+        rest = BETWEEN_POLLS.max(polled.elapsed().min(BETWEEN_POLLS) * REST_PER_POLL);
+    }
+    false
+}
+
 /// Waits for the body to return, and starts it no more.
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn culeak_py_end_watch() {
@@ -40,6 +65,7 @@ extern "C" fn culeak_py_end_watch() {
     watcher.body = None;
     let thread = watcher.thread.take();
     drop(watcher);
+    ENDED.notify_all();
     // SAFETY: the thread is this process's, and nobody else has it to join.
     thread.map(|thread| unsafe { libc::pthread_join(thread, null_mut()) });
 }
