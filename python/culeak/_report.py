@@ -29,7 +29,8 @@ class Report:
 
         # The frame keeps the page's script and style apart from the notebook's.
         frame = '<iframe sandbox="allow-scripts" style="width:100%;height:720px;border:0" srcdoc="{}"></iframe>'
-        return None if self.html is None else frame.format(escape(self.html))
+        # Without this base, a link within the page would load the notebook into the frame.
+        return None if self.html is None else frame.format(escape(self.html + '<base href="about:srcdoc">'))
 
 
 def report(*, holders: bool = True) -> Report:

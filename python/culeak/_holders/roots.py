@@ -43,7 +43,7 @@ def frame_roots(frames: Iterable[FrameType], *, of_user: bool) -> list[Root]:
 
 def last_exception_root() -> Root:
     """A notebook or a prompt keeps the last exception, and with it all its frames."""
-    return Root("sys.", {name: vars(sys).get(name) for name in ("last_value", "last_traceback")})
+    return Root("sys.", {"last_value": vars(sys).get("last_value")})
 
 
 def uncaught_exception_roots() -> list[Root]:

@@ -3,6 +3,7 @@
 import collections
 import functools
 import gc
+import sys
 import threading
 from typing import ClassVar
 
@@ -72,6 +73,11 @@ def step():
     raise ValueError(id(logits))
 
 
+def cell():
+    results = [Array() for _ in STEPS]  # the traceback of sys.last_value, through cell(): results[…]
+    return len(results) / 0
+
+
 def serve(is_ready):
     replies = [Array() for _ in STEPS]  # serve(): replies[…]
     is_ready.set()
@@ -109,6 +115,11 @@ for number in STEPS:
         errors.append(error)
 for _ in range(5000):
     chain = Node(Array(), chain)  # chain.following…
+
+try:
+    cell()
+except ZeroDivisionError as error:
+    sys.last_value = error
 
 loader, ready = batches(), threading.Event()
 next(loader)
