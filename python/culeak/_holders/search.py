@@ -58,7 +58,7 @@ class Search:
         # An id means something only while its object lives.
         self._seen: list[object] = []
         self._tensors: deque[object] = deque()
-        self._waiting: dict[Kind, list[object]] = {kind: [] for kind in Kind}
+        self._waiting: dict[Kind, list[Any]] = {kind: [] for kind in Kind}
 
     def run(self, roots: Sequence[Root]) -> bool:
         """Returns whether it looked everywhere that it meant to."""
@@ -108,7 +108,8 @@ class Search:
                 waiting, self._waiting[kind] = self._waiting[kind], []
                 if not waiting:
                     break
-                yield waiting
+                # The shortest first, and each to its end, so that a data set does not use up a holder's time.
+                yield from ([one] for one in sorted(waiting, key=len)) if kind is Kind.SEQUENCE else [waiting]
 
     def _lacks(self) -> bool:
         """Whether some site still has most of its objects unaccounted for, and enough of them to matter."""

@@ -58,6 +58,14 @@ fn a_local_list_is_caught_during_the_run_and_is_not_kept_alive() {
 
 #[test]
 #[ignore = "needs Python"]
+fn a_data_set_does_not_hide_a_long_list() {
+    for python in with_holders("data_set.py") {
+        assert_contains(&python.run_bare().stderr, "held by outputs[…]");
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn an_uncaught_exception_shows_the_variables_that_filled_the_device() {
     for python in with_holders("out_of_memory.py") {
         let run = python.status(1).run_bare();
