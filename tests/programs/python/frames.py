@@ -5,7 +5,7 @@ import ctypes
 import gc
 import threading
 
-from simulated import MiB, give_back, latest, open_device, take
+from simulated import MiB, cuda, give_back, latest, open_device, take
 
 
 def inner():
@@ -53,8 +53,10 @@ def sort():
 
 def left_worker():
     open_device()
+    # Two threads must not be given their addresses in one variable.
+    own = ctypes.c_uint64()
     for _ in range(500):
-        take(MiB)  # @left
+        cuda.cuMemAlloc_v2(ctypes.byref(own), MiB)  # @left
 
 
 def right_worker():
