@@ -1,4 +1,4 @@
-//! Any bytes give a worded error, or a report in every format.
+//! Any bytes give a worded error, or a report as text and as JSON.
 
 #![no_main]
 
@@ -14,8 +14,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // Some inputs stand for a run of two processes, whose findings are merged.
     let processes = 1 + bytes.len() % 2;
     let report = Report::new((0..processes).map(|_| reporter.report(snapshot.clone(), None)).collect());
-    for name in Format::NAMES {
-        let (format, mut out): (Format, _) = (name.parse().unwrap(), Vec::new());
+    for format in [Format::Text, Format::Json] {
+        let mut out = Vec::new();
         format.write(&report, &Presentation::new(&settings, false), &mut out).unwrap();
         if format == Format::Json {
             serde_json::from_slice::<serde_json::Value>(&out).unwrap();

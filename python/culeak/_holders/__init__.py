@@ -17,7 +17,7 @@ from .search import Effort, Search
 from .steps import Namer
 from .vote import common_path
 
-THOROUGH = Effort(short_seconds=1.0, long_seconds=2.0, least_lacking=1)
+THOROUGH = Effort(short_seconds=2.0, long_seconds=3.0, least_lacking=1)
 PATHS_PER_SITE = 200
 
 

@@ -17,6 +17,7 @@ from .search import Effort
 OPENING_SECONDS = 0.05
 # Fewer objects than 8 make no growth, and are mostly on their way through an expression.
 MOST_EFFORT = Effort(short_seconds=0.5, long_seconds=1.5, least_lacking=8)
+EXIT_EFFORT = MOST_EFFORT._replace(short_seconds=2.0, long_seconds=2.0)
 
 Body = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)
 
@@ -80,4 +81,4 @@ class Watcher:
         with suppress(Exception):
             if _library.kept().sites and (self._can_pause_others or len(sys._current_frames()) == 1):
                 roots = uncaught_exception_roots()
-                record_holders(THOROUGH if roots else MOST_EFFORT, roots=roots)
+                record_holders(THOROUGH if roots else EXIT_EFFORT, roots=roots)

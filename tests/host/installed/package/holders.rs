@@ -53,6 +53,10 @@ fn a_local_list_is_caught_during_the_run_and_is_not_kept_alive() {
             assert_eq!(process.site("device", "@kept").live(), (0, 0));
             assert_contains(&run.stderr, "held by main(): outputs[…]");
         }
+        // It ends once it has been told of the traceback. By then only its own frame refers to the list.
+        let process = python.arg("retry").run_bare().recorded().only();
+        let holder = process.site("device", "logits = ").holder.as_deref();
+        assert_eq!(holder, Some("a cycle that awaits the collector, through fail(): logits"));
     }
 }
 

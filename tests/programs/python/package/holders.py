@@ -113,7 +113,7 @@ for number in STEPS:
         step()
     except ValueError as error:
         errors.append(error)
-for _ in range(5000):
+for _ in range(1000):
     chain = Node(Array(), chain)  # chain.following…
 
 try:

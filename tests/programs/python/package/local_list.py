@@ -43,6 +43,5 @@ gc.disable()
 assert os.listdir("/proc/self/task") == [str(os.getpid())]
 if sys.argv[1:] == ["fork"] and (child := os.fork()):
     sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
-main()
-retry()
+(retry if sys.argv[1:] == ["retry"] else main)()
 assert not gc.isenabled()
