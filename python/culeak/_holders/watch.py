@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 import ctypes
 import sys
-import sysconfig
 from contextlib import suppress
 from time import monotonic
 
@@ -35,7 +34,7 @@ def watch_holders() -> None:
 
 def _can_pause_others() -> bool:
     """Not without a GIL. And 3.11.0 shows other threads a frame that it is taking apart."""
-    return not sysconfig.get_config_var("Py_GIL_DISABLED") and sys.version_info[:3] != (3, 11, 0)
+    return "t" not in sys.abiflags and sys.version_info[:3] != (3, 11, 0)
 
 
 class Savings:
