@@ -62,6 +62,11 @@ impl Kind {
         matches!(self, Self::Device | Self::Managed | Self::Pinned | Self::Array | Self::Block | Self::Imported)
     }
 
+    /// Pinned memory has no CUDA array interface, and PyTorch's is all in a closed pool.
+    pub fn may_have_holder(self) -> bool {
+        self.is_memory() && self != Self::Pinned
+    }
+
     pub fn is_call(self) -> bool {
         matches!(self, Self::Cost | Self::Search | Self::Logging | Self::Free)
     }

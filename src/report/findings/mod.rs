@@ -19,7 +19,7 @@ mod unexplained_growth;
 use std::cmp::Reverse;
 use std::ops::Deref;
 
-use culeak_record::{Amount, Kind, Note, Role, SiteId};
+use culeak_record::{Amount, Note, Role, SiteId};
 
 pub use finding::Finding;
 pub use rule::{Rule, Severity};
@@ -130,7 +130,7 @@ impl Scope<'_> {
 }
 
 fn may_have_holder(site: &Site) -> bool {
-    site.kind.is_memory() && site.kind != Kind::Pinned && site.role == Role::Program
+    site.kind.may_have_holder() && site.role == Role::Program
 }
 
 /// Such as `300 tensors of 2 MiB`.

@@ -156,6 +156,19 @@ impl Ledger {
         self.gauges.iter().filter(move |(_, gauge)| gauge.0 == device).map(|(_, gauge)| gauge.1)
     }
 
+    /// What each wanted site holds now, over all its lanes. Those that hold nothing are left out.
+    pub(super) fn resident_by_site(&self, is_wanted: impl Fn(&Account) -> bool) -> Map<SiteId, Amount> {
+        let mut sites: Map<SiteId, Amount> = Map::default();
+        for (_, account) in self.accounts.iter().filter(|(_, account)| is_wanted(account)) {
+            let resident = account.tally.resident();
+            if resident != Amount::default() {
+                let sum = sites.entry(account.site).or_default();
+                *sum = *sum + resident;
+            }
+        }
+        sites
+    }
+
     /// What sites hold, counting segments rather than blocks.
     pub fn held(&self, device: Option<u32>) -> u64 {
         self.gauges(device).map(|gauge| gauge.held.get()).sum()

@@ -120,12 +120,7 @@ impl Ledger {
             true => call.kind.occupies_device() && (call.device == failed.device || failed.device.is_none()),
             false => call.kind == failed.kind,
         };
-        let mut held: Map<SiteId, Amount> = Map::default();
-        for (_, account) in self.accounts.iter().filter(|(_, account)| competes(account.call) && !account.is_segment())
-        {
-            let sum = held.entry(account.site).or_default();
-            *sum = *sum + account.tally.resident();
-        }
+        let held = self.resident_by_site(|account| competes(account.call) && !account.is_segment());
         let mut holders: Vec<_> = held.into_iter().filter(|(_, amount)| amount.bytes != 0).collect();
         holders.sort_unstable_by_key(|&(site, amount)| (Reverse(amount.bytes), site));
         holders.truncate(MAX_HOLDERS);

@@ -2,10 +2,10 @@
 
 use std::io;
 
-use culeak_record::{Amount, Holder, Kind, Note, SiteId};
+use culeak_record::{Amount, Holder, Note, SiteId};
 use culeak_report::Made;
 
-use super::{Account, Ledger, Map};
+use super::{Ledger, Map};
 use crate::guest::lock;
 
 /// A few objects may be lost from sight for a moment, as while an operation works on them.
@@ -76,19 +76,7 @@ impl Ledger {
     }
 
     fn memory_by_site(&self) -> Map<SiteId, Amount> {
-        // Pinned memory has no CUDA array interface, and PyTorch's is all in a closed pool.
-        let is_wanted = |account: &&Account| {
-            account.call.kind.is_memory() && account.call.kind != Kind::Pinned && account.is_programs()
-        };
-        let mut sites: Map<SiteId, Amount> = Map::default();
-        for account in self.accounts.iter().map(|(_, account)| *account).filter(is_wanted) {
-            let resident = account.tally.resident();
-            if resident.count != 0 {
-                let sum = sites.entry(account.site).or_default();
-                *sum = *sum + resident;
-            }
-        }
-        sites
+        self.resident_by_site(|account| account.call.kind.may_have_holder() && account.is_programs())
     }
 }
 
