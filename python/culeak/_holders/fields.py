@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from .. import _library
 from . import pytorch
 from .frames import local_variables
 from .kinds import attributes_of, bases_of
@@ -20,9 +21,7 @@ MOST_KEYS = 1000
 SAFE_GETTERS = ("args", "__cause__", "__context__", "__defaults__", "__kwdefaults__", "__self__", "__class__")
 SUSPENDED = {types.GeneratorType: "gi_frame", types.CoroutineType: "cr_frame", types.AsyncGeneratorType: "ag_frame"}
 
-_generic_dict = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p)(
-    ("PyObject_GenericGetDict", ctypes.pythonapi)
-)
+_generic_dict = _library.function("PyObject_GenericGetDict", ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p)
 
 
 class Field(NamedTuple):

@@ -100,16 +100,20 @@ class Search:
     def _detours(self, *kinds: Kind) -> Iterator[Sequence[object]]:
         """What has been put off. It may lead to more of its kind."""
         for kind in kinds:
-            while True:
-                while kind is Kind.GRAPH_NODE and self._tensors:
-                    self._check_time()
-                    tensor = self._tensors.popleft()
-                    self._reach(tensor, [self._torch.graph(tensor)], [], None)
-                waiting, self._waiting[kind] = self._waiting[kind], []
-                if not waiting:
-                    break
-                # The shortest first, and each to its end, so that a data set does not use up a holder's time.
-                yield from ([one] for one in sorted(waiting, key=len)) if kind is Kind.SEQUENCE else [waiting]
+            while waiting := self._take_waiting(kind):
+                if kind is Kind.SEQUENCE:
+                    # The shortest first, and each to its end, so that a data set does not use up a holder's time.
+                    yield from ([one] for one in sorted(waiting, key=len))
+                else:
+                    yield waiting
+
+    def _take_waiting(self, kind: Kind) -> list[Any]:
+        while kind is Kind.GRAPH_NODE and self._tensors:
+            self._check_time()
+            tensor = self._tensors.popleft()
+            self._reach(tensor, [self._torch.graph(tensor)], [], None)
+        waiting, self._waiting[kind] = self._waiting[kind], []
+        return waiting
 
     def _lacks(self) -> bool:
         """Whether some site still has most of its objects unaccounted for, and enough of them to matter."""

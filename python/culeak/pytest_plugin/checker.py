@@ -91,7 +91,9 @@ def _lasting_leaks(item: pytest.Item, mark: int, allow_bytes: int) -> list[Leak]
         if not _has_passed(_run(item)):
             raise RepeatFailed
         settle()
-        if not stretch.has_risen() or 0 < sum(row.size for row in stretch.surplus()) <= allow_bytes:
+        if not stretch.has_risen():
+            return []
+        if allow_bytes and 0 < sum(row.size for row in stretch.surplus()) <= allow_bytes:
             return []
     return find_leaks(stretch, is_warm=True, variables=_fixtures(item))
 

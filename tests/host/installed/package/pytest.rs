@@ -1,7 +1,7 @@
 use std::fs;
 
 use super::{installed, script};
-use crate::harness::{Program, assert_contains, assert_lacks};
+use crate::harness::{Program, assert_contains, assert_lacks, file_and_line};
 use crate::installed::paths;
 
 /// Without the library, which the plugin has to bring.
@@ -26,16 +26,15 @@ fn failed(output: &str) -> Vec<&str> {
 #[test]
 #[ignore = "needs Python with pytest and pytest-xdist"]
 fn only_the_tests_that_leak_fail_alone_or_with_workers() {
-    let suite = suite();
-    let planted = suite.lines().position(|line| line.ends_with("@planted")).unwrap() + 1;
-    for pytest in pytests(&suite) {
+    let planted = file_and_line("python/package/suite.py", "@planted");
+    for pytest in pytests(&suite()) {
         for workers in ["-n0", "-n2"] {
             let run = pytest.clone().arg("--culeak").arg(workers).status(1).run_bare();
             let leaking = ["4_kib", "into_a_fixture", "more_than_allowed", "with_a_bad_marker"];
             assert_eq!(failed(&run.stdout), leaking.map(|name| format!("test_leaks_{name}")));
             for words in [
                 "culeak: this test keeps 4 KiB of GPU memory each time it runs",
-                &format!("test_suite.py:{planted} in test_leaks_4_kib: 1 buffer, 4 KiB"),
+                &format!("test_{planted} in test_leaks_4_kib: 1 buffer, 4 KiB"),
                 "held by test_suite.history[…]",
                 "held by the fixture model['log'][…]",
                 "unexpected keyword argument 'allow'",

@@ -17,7 +17,7 @@ def main():
     outputs = []
     for _ in range(100):
         outputs.append(Array(1 << 20))  # @kept
-    while b"outputs" not in live_since(0).replace(b"outputs.", b""):
+    while b"outputs" not in live_since(0):
         time.sleep(0.01)
     first = weakref.ref(outputs[0])
     del outputs
