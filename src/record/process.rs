@@ -111,7 +111,7 @@ pub enum Note {
     ResetAtExit {
         contexts: u32,
     },
-    /// The Python package has searched for holders, so a site without one has an unknown one.
+    /// The Python package has been on the watch for holders, so a site without one has an unknown one.
     HoldersSought,
     /// Holders were asked for, but this Python started without the package.
     HoldersUnavailable,

@@ -129,11 +129,11 @@ impl Session {
             lock(&UNWATCHED).clone().into_iter().chain(imported).map(|function| Note::Unwatched { function });
         let languages =
             atlas.python.iter().map(|python| python.note()).chain(atlas.julia.iter().map(|julia| julia.note()));
-        let lacks_package = self.settings.holders && atlas.python.is_some() && !crate::package::watcher::was_given();
-        unwatched
-            .chain(languages)
-            .chain(lacks_package.then_some(Note::HoldersUnavailable))
-            .try_for_each(|note| self.ledger.note(note))
+        let holders = match crate::package::watcher::was_given() {
+            true => Some(Note::HoldersSought),
+            false => (self.settings.holders && atlas.python.is_some()).then_some(Note::HoldersUnavailable),
+        };
+        unwatched.chain(languages).chain(holders).try_for_each(|note| self.ledger.note(note))
     }
 
     fn tell_of_file_error(&self) {

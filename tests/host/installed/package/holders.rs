@@ -62,6 +62,17 @@ fn a_local_list_is_caught_during_the_run_and_is_not_kept_alive() {
 
 #[test]
 #[ignore = "needs Python"]
+fn a_list_too_brief_for_a_search_brings_no_offer_of_the_flag_that_was_given() {
+    for python in with_holders("brief_list.py") {
+        let report = python.run_bare().stderr;
+        // A slow machine leaves time for a search.
+        assert!(report.contains("holder unknown") || report.contains("held by"), "{report}");
+        assert_lacks(&report, "to see which variable");
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn a_data_set_does_not_hide_a_long_list() {
     for python in with_holders("data_set.py") {
         assert_contains(&python.run_bare().stderr, "held by outputs[…]");
