@@ -2,7 +2,7 @@
 
 use std::ops::Add;
 
-use culeak_record::{Amount, Failure, Kind, State};
+use culeak_record::{Amount, Failure, Kind, Role, State};
 
 use super::{Finding, Scope, Severity};
 use crate::analysis::group_by;
@@ -20,13 +20,18 @@ pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
 
 pub fn groups<'a>(scope: &'a Scope<'_>) -> Vec<Group<'a>> {
     let all = &scope.snapshot.failures;
-    // A pool's own failure comes with the driver's refusal of a segment.
-    let is_echo = |site: &Site| {
-        let beside = |other: &Site| other.kind == Kind::Block && other.place_identity == site.place_identity;
-        site.kind.is_memory() && site.kind != Kind::Block && all.iter().any(|failure| beside(scope.site(failure.site)))
+    // A pool's own failure comes with the driver's refusal of a segment. If the pool was given an allocator of the
+    // program's, only the size shows that it was one.
+    let is_echo = |site: &Site, failure: &Failure| {
+        let is_cause = |other: &Failure| {
+            let pool = scope.site(other.site);
+            (pool.kind == Kind::Block && pool.place_identity == site.place_identity)
+                && (site.role == Role::Segment || other.requested_bytes == failure.requested_bytes)
+        };
+        site.kind != Kind::Block && all.iter().any(is_cause)
     };
     let failures = all.iter().filter_map(|failure| Some((scope.candidate(failure.site)?, failure)));
-    let mut groups = group_by(failures.filter(|(site, _)| !is_echo(site)), |(site, _)| {
+    let mut groups = group_by(failures.filter(|(site, failure)| !is_echo(site, failure)), |(site, _)| {
         (site.place_identity, site.kind, site.device)
     });
     groups.iter_mut().for_each(|group| group.sort_by(|one, other| one.1.last_seconds.total_cmp(&other.1.last_seconds)));

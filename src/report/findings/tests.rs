@@ -72,6 +72,18 @@ fn a_leak_suppression_hides_the_site_and_any_other_only_its_finding() {
 }
 
 #[test]
+fn only_the_failure_behind_a_blocks_own_is_left_out_at_its_line() {
+    for (kind, size, findings) in [(Kind::Device, 500, 1), (Kind::Device, 8, 2), (Kind::Pinned, 8, 2)] {
+        let mut program = Program::new();
+        let block = program.site_at(Kind::Block, "cupy", &["f /p/a.py:2"]);
+        let other = program.site_at(kind, "cuMemAlloc", &["f /p/a.py:2"]);
+        program.fail(other, size * MIB);
+        program.fail(block, 500 * MIB);
+        assert_eq!(program.rules(), vec![Rule::OutOfMemory; findings]);
+    }
+}
+
+#[test]
 fn out_of_memory_names_victim_and_holder_once() {
     let mut program = Program::new();
     program.snapshot.state = State::Exited(1);
