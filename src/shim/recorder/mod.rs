@@ -3,6 +3,7 @@
 mod blocks;
 mod contexts;
 mod costs;
+mod cupy;
 mod frees;
 mod known;
 mod places;

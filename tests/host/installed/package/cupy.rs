@@ -20,6 +20,17 @@ fn an_array_from_the_pools_room_is_charged_to_its_own_line_on_any_thread() {
 
 #[test]
 #[ignore = "needs Python"]
+fn every_array_in_a_segment_ends_with_it() {
+    for python in under_run("TEST_PYTHONS", &[]) {
+        let process = python.arg(script("cupy_orphans.py")).run_bare().recorded().only();
+        assert_eq!(process.site("block", "@orphan").live(), (0, 0));
+        assert_eq!(process.site("block", "@kept").live(), (1, 512));
+        assert!(process.complaints().is_empty());
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn a_failed_array_names_the_line_that_holds_the_memory() {
     for python in under_run("TEST_PYTHONS", &[]) {
         let process = python.arg(script("cupy_arrays.py")).arg("fail").status(1).run_bare().recorded().only();
