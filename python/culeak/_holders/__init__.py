@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,8 +11,7 @@ from typing import NamedTuple
 from .. import _library
 from .._library import Table
 from . import pytorch
-from .frames import running_frames
-from .pause import others_paused
+from .pause import CAN_PAUSE_OTHERS, others_paused
 from .roots import Root
 from .search import Effort, Search
 from .steps import Namer
@@ -32,7 +32,7 @@ class Answer(NamedTuple):
 def name_holders(table: Table, variables: Mapping[str, object]) -> dict[int, str]:
     """By site. `variables` are further places to start from."""
     with others_paused(THOROUGH.seconds):
-        if pytorch.is_in_backward(running_frames()):
+        if not _is_safe():
             return {}
         answers, _ = _search(table, [Root("", variables)], THOROUGH)
     return {answer.site: answer.path for answer in answers if answer.path}
@@ -42,12 +42,16 @@ def record_holders(effort: Effort, *, only_grown: bool = False, roots: Sequence[
     """Writes the holders to the record. Returns for how long the short ways and the long ones held the program up."""
     with others_paused(effort.seconds):
         began, turned = time.monotonic(), None
-        if not pytorch.is_in_backward(running_frames()):
+        if _is_safe():
             answers, turned = _search(_library.begin_search(only_grown), roots, effort)
             for answer in answers:
                 _library.set_holder(*answer)
         ended = time.monotonic()
     return (turned or ended) - began, ended - (turned or ended)
+
+
+def _is_safe() -> bool:
+    return (CAN_PAUSE_OTHERS or len(sys._current_frames()) == 1) and not pytorch.is_in_backward()
 
 
 def _search(table: Table, roots: Sequence[Root], effort: Effort) -> tuple[list[Answer], float | None]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import sys
+from _thread import get_ident
 from types import FrameType, TracebackType
 
 from .._places import PACKAGE
@@ -28,6 +29,13 @@ def running_frames() -> list[FrameType]:
             frame = frame.f_back
         frames += reversed(stack)
     return frames
+
+
+def other_threads() -> list[FrameType]:
+    """The innermost frame of each other thread that runs the program's code."""
+    tops = sys._current_frames()
+    del tops[get_ident()]
+    return [top for top in tops.values() if not top.f_code.co_filename.startswith(PACKAGE)]
 
 
 def frames_of(traceback: TracebackType | None) -> list[FrameType]:

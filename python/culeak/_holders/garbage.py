@@ -12,6 +12,7 @@ from operator import gt, sub
 from typing import Any
 
 from .kinds import Kind, Kinds, name_of, package_of
+from .referents import referents_of
 from .roots import Root
 
 SECONDS_PER_BLOCK = 6e-7
@@ -48,7 +49,7 @@ def find_garbage(deadline: float) -> list[object] | None:
 
 
 def _referents(objects: Iterable[object]) -> Iterable[int]:
-    return map(id, filter(gc.is_tracked, gc.get_referents(*objects)))
+    return map(id, filter(gc.is_tracked, referents_of(*objects)))
 
 
 def garbage_roots(garbage: Iterable[Any], kinds: Kinds) -> tuple[list[Root], list[Root]]:

@@ -14,6 +14,8 @@ from typing import Callable
 # Naming the paths comes after the search's own time.
 MARGIN_SECONDS = 0.1
 LONGEST_HANDOVER_SECONDS = 0.05
+# Not without a GIL. And 3.11.0 shows other threads a frame that it is taking apart.
+CAN_PAUSE_OTHERS = "t" not in sys.abiflags and sys.version_info[:3] != (3, 11, 0)
 
 # The copy that `culeak run` brings and an installed one must take turns too, or each would undo the other's changes.
 _turn = vars(sys).setdefault("_culeak_turn", allocate_lock())

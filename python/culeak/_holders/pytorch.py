@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from types import FrameType
 from typing import Any
 
-BACKWARD_FUNCTIONS = ("backward", "grad", "_engine_run_backward")
+from .frames import other_threads, running_frames
+
+# Not only `torch.autograd` makes it: Megatron does too.
+ENGINE_CALL = {"_execution_engine", "run_backward"}
+# Where a thread such as a progress bar's spends its life.
+IDLE_PLACES = (("threading", "wait"), ("selectors", "select"))
+
+
+class BackwardBegun(Exception):
+    """On another thread, during the search."""
 
 
 def _core() -> Any:
@@ -28,10 +36,13 @@ def is_module(value: object) -> bool:
     return base is not None and issubclass(type(value), base)
 
 
-def is_in_backward(frames: Iterable[FrameType]) -> bool:
+def is_in_backward() -> bool:
     """The engine changes graphs and gradients without the GIL, so they cannot be read meanwhile."""
-    codes = (frame.f_code for frame in frames)
-    return any(code.co_name in BACKWARD_FUNCTIONS and "/torch/autograd/" in code.co_filename for code in codes)
+    return any(ENGINE_CALL.issubset(frame.f_code.co_names) for frame in running_frames())
+
+
+def _are_others_idle() -> bool:
+    return all((top.f_globals.get("__name__"), top.f_code.co_name) in IDLE_PLACES for top in other_threads())
 
 
 def plain_tensors() -> AbstractContextManager[object]:
@@ -47,6 +58,7 @@ class Reader:
         self._pointer: Any = getattr(self._base, "const_data_ptr", None) or getattr(self._base, "data_ptr", None)
         self._plain_dispatch = getattr(_core(), "_disabled_torch_dispatch_impl", None)
         self._saved_names: dict[type, list[str]] = {}
+        self._others: list[FrameType] = []
 
     def address(self, tensor: object) -> int:
         """A tensor with a dispatch of its own keeps its data in others, among its attributes."""
@@ -54,10 +66,11 @@ class Reader:
         return int(self._pointer(tensor)) if is_plain else 0
 
     def gradient(self, tensor: object) -> object:
-        """Any but a leaf would warn."""
-        return self._base.grad.__get__(tensor) if self._base.is_leaf.__get__(tensor) else None
+        """`zero_grad` gives up the GIL while a freed gradient is still in its field. Any but a leaf would warn."""
+        return self._base.grad.__get__(tensor) if _are_others_idle() and self._base.is_leaf.__get__(tensor) else None
 
     def graph(self, tensor: object) -> object:
+        self._require_no_backward()
         try:
             return self._base.grad_fn.__get__(tensor)
         except RuntimeError:  # A view whose base has since been changed.
@@ -65,6 +78,7 @@ class Reader:
 
     def beyond(self, node: Any) -> list[object]:
         """`_raw_saved_*` and not `_saved_*`, which would run unpack hooks, and so a checkpoint's whole forward pass."""
+        self._require_no_backward()
         cls = type(node)
         if cls not in self._saved_names:
             self._saved_names[cls] = [name for name in dir(cls) if name.startswith("_raw_saved_")]
@@ -80,3 +94,9 @@ class Reader:
         if cls.__name__ == "AccumulateGrad":
             reached.append(node.variable)
         return reached
+
+    def _require_no_backward(self) -> None:
+        """An array's interface can give up the GIL, and so let the program go on."""
+        earlier, self._others = self._others, other_threads()
+        if earlier != self._others and is_in_backward():
+            raise BackwardBegun

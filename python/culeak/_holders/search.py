@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import time
 from bisect import bisect_right
 from collections import Counter, deque
@@ -14,6 +13,7 @@ from . import pytorch
 from .frames import frames_of, local_variables, running_frames
 from .garbage import find_garbage, garbage_roots
 from .kinds import INTERFACE, Kind, Kinds, attributes_of
+from .referents import referents_of
 from .roots import Root, frame_roots, is_users_module, last_exception_root, module_roots
 
 # A longer container is more likely a data set than a holder, so it waits its turn.
@@ -70,7 +70,7 @@ class Search:
                 self.turned = self.turned or time.monotonic()
                 self._deadline = self.turned + self._effort.long_seconds
                 self._check_time()
-        except OutOfTime:
+        except (OutOfTime, pytorch.BackwardBegun):
             return False
         return True
 
@@ -166,7 +166,7 @@ class Search:
             return frames_of(value)
         if kind is Kind.FRAME:
             return [*local_variables(value).values(), value.f_back]
-        referents = gc.get_referents(value)
+        referents = referents_of(value)
         if kind is Kind.FUNCTION:
             outside = (id(value.__globals__), id(getattr(value, "__builtins__", None)))
             return [*(value.__closure__ or ()), *(one for one in referents if id(one) not in outside)]

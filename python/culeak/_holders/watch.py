@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import atexit
 import ctypes
-import sys
 from contextlib import suppress
 from time import monotonic
 
 from .. import _library
 from . import THOROUGH, record_holders
+from .pause import CAN_PAUSE_OTHERS
 from .roots import uncaught_exception_roots
 from .search import Effort
 
@@ -30,11 +30,6 @@ def watch_holders() -> None:
     _library.function("Py_IncRef", None, ctypes.py_object)(body)
     if _library.function("culeak_py_watch", ctypes.c_bool, Body)(body):
         atexit.register(watcher.finish)
-
-
-def _can_pause_others() -> bool:
-    """Not without a GIL. And 3.11.0 shows other threads a frame that it is taking apart."""
-    return "t" not in sys.abiflags and sys.version_info[:3] != (3, 11, 0)
 
 
 class Savings:
@@ -62,10 +57,9 @@ class Watcher:
         # Apart, so that neither a model's many sites nor a hopeless one can starve the other kind of search.
         self._short = Savings(0.015, MOST_EFFORT.short_seconds)
         self._long = Savings(0.01, MOST_EFFORT.long_seconds)
-        self._can_pause_others = _can_pause_others()
 
     def run(self, _: object) -> None:
-        while self._can_pause_others and _library.await_growth(self._short.seconds_to_recover()):
+        while CAN_PAUSE_OTHERS and _library.await_growth(self._short.seconds_to_recover()):
             began = monotonic()
             short, long = max(self._short.balance(), OPENING_SECONDS), max(self._long.balance(), 0.0)
             try:
@@ -78,6 +72,6 @@ class Watcher:
     def finish(self) -> None:
         _library.function("culeak_py_end_watch", None, is_slow=True)()
         with suppress(Exception):
-            if _library.kept().sites and (self._can_pause_others or len(sys._current_frames()) == 1):
+            if _library.kept().sites:
                 roots = uncaught_exception_roots()
                 record_holders(THOROUGH if roots else EXIT_EFFORT, roots=roots)

@@ -44,6 +44,21 @@ fn tensors_are_found_in_graphs_modules_and_gradients() {
 }
 
 #[test]
+#[ignore = "needs Python and PyTorch"]
+fn what_another_thread_is_freeing_or_changing_is_left_alone() {
+    let cases = [
+        ("TEST_PYTHONS", "dangling_field"),
+        ("TEST_TORCH_PYTHON", "dying_gradient"),
+        ("TEST_TORCH_PYTHON", "late_backward"),
+    ];
+    for (pythons, case) in cases {
+        for python in under_run(pythons, &[]) {
+            assert_lacks(&python.arg(script("midway.py")).arg(case).run_bare().stderr, "Traceback");
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs Python"]
 fn a_local_list_is_caught_during_the_run_and_is_not_kept_alive() {
     for python in with_holders("local_list.py") {

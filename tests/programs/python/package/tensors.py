@@ -1,5 +1,6 @@
 """Like holders.py, with real PyTorch tensors."""
 
+import threading
 import warnings
 
 import torch
@@ -7,6 +8,7 @@ from simarray import tensor
 
 warnings.simplefilter("error")
 is_over = False
+threading.Thread(target=threading.Event().wait, daemon=True).start()
 
 
 class Watchful(torch.Tensor):
