@@ -18,7 +18,6 @@ mod since;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
 use std::io;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -53,8 +52,6 @@ pub struct Ledger {
     numbers: AtomicU64,
     pub contexts: Contexts,
     pub mappings: Mutex<Mappings>,
-    /// Their addresses, in order, so that those inside a segment can be found.
-    pub cupy_blocks: Mutex<BTreeSet<u64>>,
     objects: Mutex<objects::Objects>,
     owners: Mutex<owners::Owners>,
     failures: failures::Failures,
@@ -93,7 +90,7 @@ impl Withdrawn {
     }
 
     #[inline]
-    pub fn amount(&self) -> Amount {
+    fn amount(&self) -> Amount {
         Amount::one(self.entry.bytes())
     }
 }
@@ -101,7 +98,7 @@ impl Withdrawn {
 impl Ledger {
     pub fn new(writer: Writer, seconds: fn() -> f64) -> Self {
         let (stamping, accounts, gauges, live, numbers, contexts) = Default::default();
-        let (mappings, cupy_blocks, objects, owners, failures, refusals, holders) = Default::default();
+        let (mappings, objects, owners, failures, refusals, holders) = Default::default();
         let (header, lanes) = (writer.header(), (0..LANES).map(|_| Lane::default()).collect());
         let book = Mutex::new(Book::new(writer));
         Self {
@@ -116,7 +113,6 @@ impl Ledger {
             numbers,
             contexts,
             mappings,
-            cupy_blocks,
             objects,
             owners,
             failures,

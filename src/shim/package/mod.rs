@@ -12,16 +12,23 @@ use crate::guest::keep_errno;
 use crate::ledger::Ledger;
 use crate::recorder::Visit;
 
+pub const CUPY: &str = "cupy";
+
+/// An address of 0 is a request that failed.
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn culeak_py_cupy_made(device: c_int, bytes: u64, address: u64) {
     let device = device.try_into().ok();
-    let visit = Visit::begin().filter(|_| bytes != 0);
-    visit.and_then(|visit| visit.record(|recorder| recorder.cupy_made(device, address, bytes)));
+    Visit::begin().filter(|_| bytes != 0).and_then(|visit| {
+        visit.record(|recorder| match address {
+            0 => recorder.block_failed(CUPY, device, bytes, None),
+            _ => recorder.block_made(CUPY, device, address, bytes),
+        })
+    });
 }
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn culeak_py_cupy_freed(address: u64) {
-    Visit::begin().and_then(|visit| visit.record_free(|recorder| recorder.cupy_freed(address)));
+    Visit::begin().and_then(|visit| visit.record_free(|recorder| recorder.block_freed(address)));
 }
 
 /// A [`table`] of what the program has made since the mark, and could still free.

@@ -6,7 +6,7 @@ use culeak_record::Kind;
 
 use super::Recorder;
 use crate::guest::lock;
-use crate::ledger::{ContextId, Key, Resource, Shortage, Space};
+use crate::ledger::{ContextId, Ending, Key, Resource, Shortage, Space};
 
 impl Recorder<'_> {
     #[inline]
@@ -38,6 +38,17 @@ impl Recorder<'_> {
             idle_bytes: idle.or(shortage.idle_bytes),
             ..shortage
         })
+    }
+
+    /// CuPy tells nobody of the end of an array that has outlived its pool, but frees its segment. One that it
+    /// has split is never freed, so only a block at the start can be left.
+    #[cold]
+    pub(super) fn end_orphan_at(&mut self, segment: u64, ending: Ending) -> io::Result<()> {
+        let key = Key { space: Space::Block, id: segment };
+        match self.ledger.find(key) {
+            Some((_, account)) if account.call.api == crate::package::CUPY => self.ledger.end(key, ending),
+            _ => Ok(()),
+        }
     }
 
     /// A pool takes a segment for a block, which then starts at its start or, if it was mapped, ends inside it.

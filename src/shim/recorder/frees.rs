@@ -49,7 +49,7 @@ impl Recorder<'_> {
         };
         let account = withdrawn.account;
         if account.is_segment() {
-            self.end_orphans_in(key.id, withdrawn.amount().bytes, ending)?;
+            self.end_orphan_at(key.id, ending)?;
         } else if account.traced_frees.load(Relaxed) < TRACED_FREES_PER_SITE
             && account.is_programs()
             && account.call.kind != Kind::Block

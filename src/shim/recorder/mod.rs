@@ -3,7 +3,6 @@
 mod blocks;
 mod contexts;
 mod costs;
-mod cupy;
 mod frees;
 mod known;
 mod places;

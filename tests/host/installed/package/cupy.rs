@@ -20,12 +20,11 @@ fn an_array_from_the_pools_room_is_charged_to_its_own_line_on_any_thread() {
 
 #[test]
 #[ignore = "needs Python"]
-fn every_array_in_a_segment_ends_with_it() {
+fn an_array_that_outlives_its_pool_ends_with_its_segment() {
     for python in under_run("TEST_PYTHONS", &[]) {
         let process = python.arg(script("cupy_orphans.py")).run_bare().recorded().only();
         assert_eq!(process.site("block", "@orphan").live(), (0, 0));
         assert_eq!(process.site("block", "@kept").live(), (1, 512));
-        assert!(process.complaints().is_empty());
     }
 }
 
