@@ -20,6 +20,7 @@ HERE = Path(__file__).resolve().parent
 Command = Sequence[str | Path]
 Variables = Mapping[str, str]
 Timings = dict[str, list[float]]
+Mapper = Callable[[Callable[[str], float], Sequence[str]], Iterator[float]]
 
 
 @dataclass
@@ -42,12 +43,15 @@ class Bench:
         subprocess.run([compiler, "-O2", "-g", HERE / source, "-o", program, *flags], check=True)
         return program
 
-    def alternate(self, variants: Mapping[str, Callable[[], float]], turns: int | None = None) -> Timings:
+    def alternate(
+        self, variants: Mapping[str, Callable[[], float]], turns: int | None = None, run_each: Mapper = map
+    ) -> Timings:
         """Each variant's time in each turn. The first turn warms up, and the order changes so that none gains by it."""
         timings: Timings = {name: [] for name in variants}
         for _ in range((turns or self.turns) + 1):
-            for name in random.sample(list(variants), len(variants)):
-                timings[name].append(variants[name]())
+            order = random.sample(list(variants), len(variants))
+            for name, seconds in zip(order, run_each(lambda name: variants[name](), order)):
+                timings[name].append(seconds)
         return {name: times[1:] for name, times in timings.items()}
 
     def ask_each(self, workers: Mapping[str, Worker], work: str, turns: int | None = None) -> Timings:
