@@ -12,9 +12,17 @@ const DEMO_FOLDER: &str = "src/cli/demo";
 const PYTHON_FOLDER: &str = "python/culeak";
 
 fn main() -> Result {
-    for input in
-        ["Cargo.lock", "Cargo.toml", "src/record", "src/report", "src/shim", "src/sim", DEMO_FOLDER, PYTHON_FOLDER]
-    {
+    for input in [
+        "Cargo.lock",
+        "Cargo.toml",
+        "src/nvml",
+        "src/record",
+        "src/report",
+        "src/shim",
+        "src/sim",
+        DEMO_FOLDER,
+        PYTHON_FOLDER,
+    ] {
         println!("cargo::rerun-if-changed={input}");
     }
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);

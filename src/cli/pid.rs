@@ -43,7 +43,7 @@ pub fn maps(pid: u32) -> Option<String> {
 
 /// A forked process has its parent's record mapped too, and keeps that process's GPU memory.
 pub fn mapped_records(maps: &str) -> impl Iterator<Item = &Path> {
-    let files = maps.lines().filter_map(|line| Some(Path::new(&line[line.find('/')?..])));
+    let files = maps.lines().filter_map(|line| Some(Path::new(line[line.find('/')?..].trim_end_matches(" (deleted)"))));
     files.filter(|path| path.extension().is_some_and(|ending| ending == folder::ENDING))
 }
 

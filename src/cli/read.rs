@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use culeak_report::{History, ProcessReport, Report, Reporter, Settings, Suppressions};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::{after_exit, complain};
+use crate::{after_exit, complain, lost};
 
 /// Each thread reads the symbols for itself, which takes memory and pays only over several records.
 const MOST_THREADS: usize = 8;
@@ -31,12 +31,13 @@ pub struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    /// One damaged record among many gets a line, and does not cost the report on the rest.
+    /// One damaged record among many gets a finding, and does not cost the report on the rest.
     pub fn report(&self, paths: &[PathBuf]) -> Result<Report> {
         let (processes, errors) = self.processes(paths);
         ensure!(!processes.is_empty() || errors.is_empty(), errors.join("\n"));
         errors.iter().for_each(|line| complain(line));
         let mut report = Report::new(processes);
+        lost::add_to(&mut report, errors, self.suppressions);
         after_exit::judge_records(&mut report, self.suppressions);
         Ok(report)
     }

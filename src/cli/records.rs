@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use culeak_record::{Process, State, folder};
@@ -69,7 +70,9 @@ fn some_in_folder(path: &Path) -> Result<Vec<PathBuf>> {
 
 /// The newest record, with the rest of its `culeak run` or else its process's parent, children and fellow ranks.
 fn latest_run(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut others = peek_all(some_in_folder(folder)?);
+    let paths = some_in_folder(folder)?;
+    let mut others = peek_all(paths.clone());
+    let readable: HashSet<PathBuf> = others.iter().map(|record| record.path.clone()).collect();
     if others.is_empty() {
         bail!("none of the records in {0} can be read: culeak report {0} says why", folder.display());
     }
@@ -81,7 +84,13 @@ fn latest_run(folder: &Path) -> Result<Vec<PathBuf>> {
     while let Some(index) = others.iter().position(|other| belongs(&other.process, &run)) {
         run.push(others.remove(index));
     }
-    Ok(run.into_iter().map(|record| record.path).collect())
+    // A record that cannot be read does not say whose it is. If it is as new as the run, the run may not pass without it.
+    let began =
+        UNIX_EPOCH + Duration::from_nanos(run.iter().map(|record| record.process.started_at).min().unwrap_or(0));
+    let is_as_new =
+        |path: &PathBuf| fs::metadata(path).and_then(|file| file.modified()).is_ok_and(|time| time >= began);
+    let unreadable = paths.into_iter().filter(|path| !readable.contains(path) && is_as_new(path));
+    Ok(run.into_iter().map(|record| record.path).chain(unreadable).collect())
 }
 
 fn belongs(other: &Process, run: &[Known]) -> bool {

@@ -7,15 +7,22 @@ use std::path::{Path, PathBuf};
 
 use rustix::process::geteuid;
 
-use crate::{State, peek};
+use crate::{State, peek, roll};
 
 pub const ENDING: &str = "culeak";
-const DEFAULT_FOLDER_BYTES: u64 = 256 << 20;
+/// The newest records of a default folder are kept up to this size.
+const KEPT_BYTES: u64 = 256 << 20;
+/// The record of a process that was killed or failed is what its owner will come looking for, so those are kept longer.
+const KEPT_BYTES_OF_FAILURES: u64 = 1 << 30;
 
 /// Where records go by default. It may not exist yet.
 pub fn default_path() -> PathBuf {
     let parent = std::env::var_os("TMPDIR").filter(|path| !path.is_empty()).unwrap_or_else(|| "/tmp".into());
-    let first = Path::new(&parent).join(format!("culeak-{}", geteuid().as_raw()));
+    private_path(Path::new(&parent), "culeak")
+}
+
+pub(crate) fn private_path(parent: &Path, name: &str) -> PathBuf {
+    let first = parent.join(format!("{name}-{}", geteuid().as_raw()));
     // Anyone can take a name in /tmp, so pass over those that are not ours.
     let mut names = (2..100).map(|attempt| first.with_extension(attempt.to_string()));
     let is_usable = |path: &PathBuf| fs::symlink_metadata(path).ok().is_none_or(|about| is_private(&about));
@@ -28,7 +35,7 @@ pub fn prepare_default(path: &Path) -> io::Result<()> {
     if !is_private(&fs::symlink_metadata(path)?) {
         return Err(io::Error::other("it belongs to another user, or others may write to it"));
     }
-    trim(path, DEFAULT_FOLDER_BYTES)
+    trim(path)
 }
 
 /// The records in a folder, newest first.
@@ -52,17 +59,27 @@ fn listing(folder: &Path) -> io::Result<Vec<(PathBuf, Metadata)>> {
     Ok(found)
 }
 
-/// Removes the oldest records of ended processes until the rest fit.
-fn trim(folder: &Path, most_bytes: u64) -> io::Result<()> {
-    let found = listing(folder)?;
-    let mut bytes: u64 = found.iter().map(|(_, about)| about.len()).sum();
-    for (path, about) in found.iter().rev() {
-        if bytes <= most_bytes {
-            break;
+/// Removes the records that lie beyond the newest, unless somebody is likely to want them yet.
+fn trim(folder: &Path) -> io::Result<()> {
+    let (mut all_bytes, mut failure_bytes) = (0, 0);
+    for (path, about) in listing(folder)? {
+        all_bytes += about.len();
+        if all_bytes <= KEPT_BYTES {
+            continue;
         }
-        let may_run = matches!(peek(path), Ok((_, State::Running | State::Unknown)));
-        if !may_run && fs::remove_file(path).is_ok() {
-            bytes -= about.len();
+        let is_kept = match peek(&path) {
+            Ok((_, State::Running | State::Unknown)) => true,
+            Ok((process, _)) if roll::is_awaited(&process) => true,
+            Ok((_, State::Exited(0))) | Err(_) => false,
+            Ok(_) => {
+                let has_room = failure_bytes < KEPT_BYTES_OF_FAILURES;
+                failure_bytes += about.len();
+                has_room
+            }
+        };
+        if !is_kept {
+            // Another process may be trimming too.
+            let _ = fs::remove_file(path);
         }
     }
     Ok(())

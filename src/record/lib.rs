@@ -4,13 +4,17 @@
 
 mod amend;
 mod amount;
+pub mod copies;
 pub mod folder;
 mod host;
 mod kind;
 pub mod layout;
 mod liveness;
+pub mod mounts;
 mod process;
 mod read;
+pub mod roll;
+pub mod secrets;
 mod snapshot;
 #[cfg(test)]
 mod tests;
@@ -23,4 +27,4 @@ pub use kind::{Kind, Language, Role};
 pub use process::{DeviceInfo, Identity, Module, Note, Process, RUN_VARIABLE, State};
 pub use read::{ReadError, open, parse, peek};
 pub use snapshot::*;
-pub use write::{NewSite, Writer, plug_closed_streams};
+pub use write::{Contents, NewSite, Writer, plug_closed_streams};

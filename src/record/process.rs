@@ -22,6 +22,8 @@ pub struct Process {
     pub run: Option<String>,
     /// [`crate::unaccounted_host_bytes`] when the process first used CUDA.
     pub unaccounted_host_bytes: Option<u64>,
+    /// Where on its host the process keeps this record, if the folder that it was given only gets [copies](crate::copies).
+    pub original: Option<String>,
 }
 
 /// What tells this process from a later one with the same pid.
@@ -107,6 +109,16 @@ pub enum Note {
     Damaged {
         reason: String,
     },
+    /// This is a copy of the record of a process that had not ended, and the original is out of reach. Only the reader
+    /// makes this one.
+    OnlyACopy,
+    /// The cost of some calls was not measured, because the driver's answers had used up their share of the run.
+    MeasuringSkipped,
+    /// What the device had in use under no process as this one ended, when its own memory was still listed.
+    OwnerlessAtEnd {
+        device: u32,
+        bytes: u64,
+    },
     /// This many live contexts were destroyed for `CULEAK_RESET_AT_EXIT`.
     ResetAtExit {
         contexts: u32,
@@ -115,4 +127,11 @@ pub enum Note {
     HoldersSought,
     /// Holders were asked for, but this Python started without the package.
     HoldersUnavailable,
+}
+
+impl Note {
+    /// Whether it means that part of the run is missing from the record.
+    pub fn is_loss(&self) -> bool {
+        matches!(self, Self::FileIncomplete { .. } | Self::Fault { .. } | Self::Damaged { .. })
+    }
 }

@@ -1,5 +1,6 @@
 //! Which sites and findings the settings hide.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use crate::analysis::Analysis;
@@ -19,7 +20,7 @@ impl Filter {
         let mut filter = Self { devices: settings.devices.clone(), ..Self::default() };
         let included = matching_sites(analysis, &settings.include);
         filter.hidden_sites = matching_sites(analysis, &settings.exclude);
-        let rules: HashSet<Rule> = suppressions.0.iter().map(|(rule, _)| *rule).collect();
+        let rules: HashSet<Rule> = suppressions.0.iter().map(|entry| entry.rule).collect();
         for rule in rules {
             let patterns = suppressions.patterns(rule);
             let sites = matching_sites(analysis, &patterns);
@@ -79,8 +80,13 @@ fn matching_sites(analysis: &Analysis, patterns: &[Pattern]) -> HashSet<u32> {
 }
 
 pub(crate) fn matches(location: &Location, patterns: &[Pattern]) -> bool {
-    let file_and_line = location.line.map(|line| format!("{}:{line}", location.file()));
-    let texts =
-        [location.function.as_deref(), file_and_line.as_deref(), location.file.as_deref(), location.module.as_deref()];
-    texts.into_iter().flatten().any(|text| patterns.iter().any(|pattern| pattern.matches(text)))
+    texts_of(location).iter().flatten().any(|text| patterns.iter().any(|pattern| pattern.matches(text)))
+}
+
+/// What a pattern is tried on.
+pub(crate) fn texts_of(location: &Location) -> [Option<Cow<'_, str>>; 4] {
+    let file_and_line = location.line.map(|line| format!("{}:{line}", location.file()).into());
+    let [function, file, module] =
+        [&location.function, &location.file, &location.module].map(|text| text.as_deref().map(Cow::from));
+    [function, file_and_line, file, module]
 }

@@ -1,13 +1,14 @@
 //! What the formats print.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use culeak_record::{Books, DeviceInfo, Note, Process, Sample, State};
 
 use crate::analysis::group_by;
-use crate::{Finding, Location, Settings, Site};
+use crate::{Finding, Location, Settings, Site, Suppression};
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -15,6 +16,8 @@ pub struct Report {
     /// Those of the processes, merged, and those that belong to no process. The gravest first.
     pub findings: Vec<RunFinding>,
     pub launch: Option<Launch>,
+    /// The records that should be among `processes`, and are missing or cannot be read.
+    pub lost_records: usize,
 }
 
 /// The command that `culeak run` started, which need not have used CUDA itself.
@@ -53,6 +56,8 @@ pub struct ProcessReport {
     pub failures: Vec<Failure>,
     pub notes: Vec<Note>,
     pub hidden: Hidden,
+    /// Those whose patterns match no frame of this process.
+    pub unmatched_suppressions: Vec<Arc<Suppression>>,
 }
 
 #[derive(Clone, Debug)]
@@ -97,13 +102,24 @@ impl Report {
             let processes = group_by(&same, |(index, _)| *index).iter().map(|same| same[0].0).collect();
             RunFinding { finding: same[0].1.clone(), processes }
         });
-        Self { findings: merged.collect(), processes, launch: None }
+        Self { findings: merged.collect(), processes, launch: None, lost_records: 0 }
     }
 
     /// Adds a finding about the run as a whole. It may name the sites of the first of `processes`.
     pub fn add(&mut self, finding: Finding, processes: Vec<usize>) {
         self.findings.push(RunFinding { finding, processes });
         self.findings.sort_by_key(|merged| order(&merged.finding));
+    }
+
+    /// The suppressions that match nothing in any process, most often because an edit has moved their line.
+    pub fn unmatched_suppressions(&self) -> Vec<&Suppression> {
+        let Some((first, others)) = self.processes.split_first() else { return Vec::new() };
+        let mut unmatched: Vec<&Suppression> = first.unmatched_suppressions.iter().map(Arc::as_ref).collect();
+        for process in others {
+            let lines: HashSet<usize> = process.unmatched_suppressions.iter().map(|one| one.line).collect();
+            unmatched.retain(|one| lines.contains(&one.line));
+        }
+        unmatched
     }
 
     /// The status that the settings ask for in place of 0, if a finding calls for it.

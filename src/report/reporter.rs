@@ -36,7 +36,8 @@ impl<'a> Reporter<'a> {
         let symbolized = self.symbolizer.symbolize(&snapshot);
         let analysis = Analysis::new(snapshot, symbolized, &mut self.facts);
         let filter = Filter::new(&analysis, self.settings, self.suppressions);
-        report(analysis, &filter, record)
+        let unmatched_suppressions = self.suppressions.unmatched_by(&analysis.locations);
+        ProcessReport { unmatched_suppressions, ..report(analysis, &filter, record) }
     }
 }
 
@@ -73,6 +74,7 @@ pub(crate) fn report(analysis: Analysis, filter: &Filter, record: Option<&Path>)
         failures,
         notes: snapshot.notes,
         hidden,
+        unmatched_suppressions: Vec::new(),
     }
 }
 

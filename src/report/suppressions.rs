@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use culeak_record::Process;
 use strum::VariantNames;
@@ -15,7 +16,16 @@ const MOST_BYTES: u64 = 16 * MIB;
 const MOST_COMPLAINTS: usize = 10;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Suppressions(pub(crate) Vec<(Rule, Pattern)>);
+pub struct Suppressions(pub(crate) Vec<Arc<Suppression>>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Suppression {
+    pub(crate) rule: Rule,
+    pattern: Pattern,
+    /// As it was written, and where in its file.
+    pub text: String,
+    pub line: usize,
+}
 
 impl Suppressions {
     /// Those in the file that the settings name. What cannot be read is left out, with a complaint.
@@ -38,7 +48,9 @@ impl Suppressions {
         let lines = text.split(['\n', '\r']).map(without_comment);
         for (number, line) in (1_usize..).zip(lines).filter(|(_, line)| !line.is_empty()) {
             match entry(line) {
-                Some(entry) => entries.push(entry),
+                Some((rule, pattern)) => {
+                    entries.push(Arc::new(Suppression { rule, pattern, text: line.to_owned(), line: number }));
+                }
                 None if complaints.len() < MOST_COMPLAINTS => complaints.push(Complaint(format!(
                     "{file_name}:{number}: {:?} is not understood: expected RULE:PATTERN, where RULE is one of {}",
                     shorten(line, 80),
@@ -57,7 +69,19 @@ impl Suppressions {
     }
 
     pub(crate) fn patterns(&self, rule: Rule) -> Vec<Pattern> {
-        self.0.iter().filter(|entry| entry.0 == rule).map(|entry| entry.1.clone()).collect()
+        self.0.iter().filter(|entry| entry.rule == rule).map(|entry| entry.pattern.clone()).collect()
+    }
+
+    pub(crate) fn unmatched_by(&self, frames: &[Arc<Location>]) -> Vec<Arc<Suppression>> {
+        let mut unmatched: Vec<_> = self.0.iter().filter(|entry| !entry.pattern.matches("")).cloned().collect();
+        for frame in frames {
+            if unmatched.is_empty() {
+                break;
+            }
+            let texts = filter::texts_of(frame);
+            unmatched.retain(|entry| !texts.iter().flatten().any(|text| entry.pattern.matches(text)));
+        }
+        unmatched
     }
 }
 
@@ -87,18 +111,23 @@ fn entry(line: &str) -> Option<(Rule, Pattern)> {
 mod tests {
     use super::*;
 
+    fn parse(text: &str) -> (Vec<(Rule, Pattern)>, Vec<Complaint>) {
+        let (kept, complaints) = Suppressions::parse("s.txt", text);
+        (kept.0.iter().map(|entry| (entry.rule, entry.pattern.clone())).collect(), complaints)
+    }
+
     #[test]
     fn a_file_as_people_type_it_equals_a_clean_one() {
         let typed = "\u{feff}# known\r\n\r\n  Leak : ns::f  # on purpose\r\n\tgrowth:#12#13\r\n";
         let clean = vec![(Rule::Leak, Pattern::new("ns::f")), (Rule::Growth, Pattern::new("#12#13"))];
-        assert_eq!(Suppressions::parse("s", typed), (Suppressions(clean), vec![]));
-        assert_eq!(Suppressions::parse("s", &typed.replace('\n', "")), Suppressions::parse("s", typed));
+        assert_eq!(parse(typed), (clean, vec![]));
+        assert_eq!(parse(&typed.replace('\n', "")), parse(typed));
     }
 
     #[test]
     fn a_bad_line_is_named_and_the_rest_kept() {
-        let (kept, complaints) = Suppressions::parse("s.txt", "lek:f\nleak:\nleak:g");
-        assert_eq!(kept.0, [(Rule::Leak, Pattern::new("g"))]);
+        let (kept, complaints) = parse("lek:f\nleak:\nleak:g");
+        assert_eq!(kept, [(Rule::Leak, Pattern::new("g"))]);
         assert!(complaints[0].0.starts_with("s.txt:1: \"lek:f\"") && complaints[1].0.starts_with("s.txt:2: "));
     }
 }

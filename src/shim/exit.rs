@@ -4,12 +4,13 @@ use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use culeak_record::State;
+use culeak_report::{Rule, Settings};
 
-use crate::guest::{self, LARGE_STACK, Thread, output};
+use crate::guest::{self, Thread, clock, on_large_stack, on_own_stack, output, signals, stop};
 use crate::loader::{modules, redirect};
 use crate::recorder::Visit;
 use crate::session::{self, Session};
-use crate::startup;
+use crate::stack::Atlas;
 
 pub const SYMBOLS: &[&str] = &["exit", "_exit", "_Exit", "kill"];
 
@@ -35,14 +36,19 @@ pub fn register() {
 /// Called once the driver has registered its own handler, so that ours runs just before it stops answering.
 pub fn register_after_driver() {
     extern "C" fn before_the_driver_ends() {
-        if let Some(visit) = session::of_this_process().and_then(|_| Visit::begin()) {
-            visit.record(|recorder| recorder.close_books());
+        if session::of_this_process().is_some()
+            && !Thread::is_interrupted()
+            && let Some(visit) = Visit::begin()
+        {
+            visit.record_without_sampling(|recorder| recorder.close_books());
         }
     }
     static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
     if !IS_REGISTERED.swap(true, Relaxed) {
         // SAFETY: the handler takes nothing and never unwinds.
-        guest::keep_errno(|| unsafe { libc::atexit(before_the_driver_ends) });
+        let register = || unsafe { libc::atexit(before_the_driver_ends) };
+        // libc holds a lock meanwhile that `exit` needs.
+        guest::keep_errno(|| signals::without_signals(register));
     }
 }
 
@@ -64,7 +70,8 @@ pub fn watch_other_endings() {
 /// Safe in a signal handler and after `vfork`, as `_exit` is.
 extern "C" fn exit_now(status: c_int) -> ! {
     if let Some(session) = session::of_this_process() {
-        session.ledger.header.finish(State::Exited(status & 0xff), startup::seconds());
+        session.ledger.header.finish(State::Exited(status & 0xff), clock::seconds());
+        session.storage.finish();
     }
     // SAFETY: the address is that of `_exit`, stored before any call could come here.
     unsafe { std::mem::transmute::<usize, extern "C" fn(c_int) -> !>(REAL_EXIT_NOW.load(Relaxed))(status) }
@@ -73,7 +80,7 @@ extern "C" fn exit_now(status: c_int) -> ! {
 /// After a `KeyboardInterrupt`, Python shuts down and then sends itself the signal.
 extern "C" fn kill(pid: libc::pid_t, signal: c_int) -> c_int {
     let python_is_gone = || {
-        let mut state = Thread::current().state.try_borrow_mut().ok()?;
+        let mut state = Thread::current()?.state.try_borrow_mut().ok()?;
         state
             .unwinder
             .atlas()
@@ -93,28 +100,52 @@ extern "C" fn kill(pid: libc::pid_t, signal: c_int) -> c_int {
 
 /// Returns the status to exit with instead, if there is one.
 fn finish(state: State) -> Option<c_int> {
-    let session = session::of_this_process()?;
-    session.ledger.header.finish(state, startup::seconds());
-    if Thread::is_interrupted() {
-        // Not even our heap is safe to use.
-        output::write_to_stderr("culeak: a signal handler exited in the middle of a CUDA call; run `culeak report`\n");
+    let Some(session) = session::of_this_process() else {
+        return status_if_unchecked(&guest::contain(session::own_up_to_missing_record)??, state);
+    };
+    close_record(session, state);
+    let (storage, settings) = (&session.storage, &session.settings);
+    if !culeak_report::is_wanted_at_exit(settings, state) {
         return None;
     }
-    guest::contain(|| guest::on_own_stack(LARGE_STACK, || report(session)))?
+    let plugs = guest::contain(culeak_record::plug_closed_streams);
+    let report = || Some(culeak_report::at_exit(storage.contents.snapshot().ok()?, storage.path(), settings));
+    let outcome = signals::without_write_signals(|| guest::contain(|| on_large_stack(report)));
+    drop(plugs);
+    if let Some(Some(outcome)) = outcome {
+        output::write_to_stderr(outcome.stderr.as_bytes());
+        return outcome.exit_code;
+    }
+    let cause =
+        if Thread::is_interrupted() { stop::INTERRUPTED } else { "for lack of memory, or by a fault of the library's" };
+    match storage.path() {
+        Some(path) => {
+            output::complain(format_args!("no report could be made here ({cause}); run: culeak report {path:?}"))
+        }
+        None => output::complain(format_args!("no report could be made ({cause}), so nothing was checked")),
+    }
+    status_if_unchecked(settings, state)
 }
 
-fn report(session: &Session) -> Option<c_int> {
-    let mut state = Thread::current().state.try_borrow_mut().ok()?;
-    session.catch_up(state.unwinder.atlas()).ok()?;
-    crate::measure::sample_host(&session.ledger, startup::seconds());
-    let (snapshot, path) =
-        session.ledger.with_writer(|writer| (writer.snapshot(), writer.path().map(ToOwned::to_owned)));
-    let snapshot =
-        snapshot.inspect_err(|error| output::complain(format_args!("cannot read the record: {error}"))).ok()?;
-    let plugs = culeak_record::plug_closed_streams();
-    let outcome =
-        output::without_write_signals(|| culeak_report::at_exit(snapshot, path.as_deref(), &session.settings));
-    drop(plugs);
-    output::write_to_stderr(&outcome.stderr);
-    outcome.exit_code
+fn close_record(session: &Session, state: State) {
+    let is_interrupted = Thread::is_interrupted();
+    // The destructors' frees went unseen, and must not be taken for leaks.
+    if is_interrupted && Thread::current().is_some_and(|thread| thread.has_missed_a_call.get()) {
+        stop::stop(stop::INTERRUPTED);
+    }
+    session.is_over.store(true, Relaxed);
+    if !is_interrupted && !stop::has_stopped() {
+        guest::contain(|| {
+            on_own_stack(|| {
+                crate::measure::sample_host(&session.ledger, clock::seconds());
+                session.catch_up(&Atlas::current())
+            })
+        });
+    }
+    session.ledger.header.finish(state, clock::seconds());
+    session.storage.finish();
+}
+
+fn status_if_unchecked(settings: &Settings, state: State) -> Option<c_int> {
+    settings.status_for(Rule::IncompleteRecord).filter(|_| state == State::Exited(0))
 }

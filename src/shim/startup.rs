@@ -1,21 +1,17 @@
-//! The little that every process does, whether or not it will use CUDA, and the clock that starts with it.
+//! The little that every process does, whether or not it will use CUDA.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Once, OnceLock};
-use std::time::{Duration, SystemTime};
 
-use crate::guest::{self, output};
-
-/// In nanoseconds of the monotonic clock.
-static STARTED: AtomicU64 = AtomicU64::new(0);
+use crate::guest::{self, Thread, clock, output, stop};
+use crate::package::watcher;
+use crate::session;
 
 /// What the program may have changed by the time that it first uses CUDA.
 pub struct Startup {
     pub variables: Vec<(OsString, OsString)>,
     pub directory: PathBuf,
-    pub stderr: Option<output::FileIdentity>,
 }
 
 #[cfg_attr(not(test), unsafe(link_section = ".init_array"))]
@@ -38,11 +34,7 @@ impl Startup {
         static STARTUP: OnceLock<Startup> = OnceLock::new();
         STARTUP.get_or_init(|| {
             register_handlers();
-            Self {
-                variables: our_variables().collect(),
-                directory: std::env::current_dir().unwrap_or_default(),
-                stderr: output::identity(libc::STDERR_FILENO),
-            }
+            Self { variables: our_variables().collect(), directory: std::env::current_dir().unwrap_or_default() }
         })
     }
 }
@@ -55,42 +47,21 @@ pub fn our_variables() -> impl Iterator<Item = (OsString, OsString)> {
 pub fn register_handlers() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
-        restart_clock();
+        clock::restart();
+        output::remember_stderr();
+        stop::on_stop(session::tell_of_stop);
         // Panics are told once, by the session.
         std::panic::set_hook(Box::new(|_| ()));
         guest::fork::register();
+        // SAFETY: the handler takes no arguments and never unwinds.
+        unsafe { libc::pthread_atfork(None, None, Some(start_afresh_in_child)) };
         crate::exit::register();
     });
 }
 
-pub fn restart_clock() {
-    STARTED.store(nanoseconds(libc::CLOCK_MONOTONIC), Relaxed);
-}
-
-/// Since the process started.
-pub fn seconds() -> f64 {
-    since_start(libc::CLOCK_MONOTONIC)
-}
-
-/// Up to a few milliseconds behind [`seconds`], and several times quicker.
-#[inline]
-pub fn rough_seconds() -> f64 {
-    since_start(libc::CLOCK_MONOTONIC_COARSE)
-}
-
-pub fn started_at() -> SystemTime {
-    SystemTime::now() - Duration::from_secs_f64(seconds())
-}
-
-#[inline]
-fn since_start(clock: libc::clockid_t) -> f64 {
-    nanoseconds(clock).saturating_sub(STARTED.load(Relaxed)) as i64 as f64 * 1e-9
-}
-
-#[inline]
-fn nanoseconds(clock: libc::clockid_t) -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` is writable.
-    unsafe { libc::clock_gettime(clock, &mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+extern "C" fn start_afresh_in_child() {
+    clock::restart();
+    Thread::forget_others();
+    session::forget();
+    watcher::forget_thread();
 }

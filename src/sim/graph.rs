@@ -6,21 +6,17 @@ use crate::context::Context;
 use crate::state::state;
 use crate::stream;
 
-/// On an H100, 200 graphs of 1,000 nodes take about 423 MiB.
+/// On an H100, 200 graphs of 1,000 nodes take about 423 MiB, all of it before their first launch.
 const BYTES_PER_NODE: u64 = 2218;
-/// The part of that which waits for the first launch.
-const UPLOADED_BYTES_PER_NODE: u64 = 218;
 
 pub struct Executable {
-    nodes: u64,
-    memory: Charge,
+    _memory: Charge,
 }
 
 fn instantiate(graph: Handle) -> Result<Handle> {
     let (context, mut state) = (Context::current()?, state());
-    let nodes = *state.graphs.get(graph)?;
-    let memory = context.device.charge(nodes * (BYTES_PER_NODE - UPLOADED_BYTES_PER_NODE))?;
-    Ok(state.executables.insert(Some(context), Executable { nodes, memory }))
+    let _memory = context.device.charge(*state.graphs.get(graph)? * BYTES_PER_NODE)?;
+    Ok(state.executables.insert(Some(context), Executable { _memory }))
 }
 
 api! {
@@ -48,8 +44,7 @@ api! {
 
     fn cuGraphLaunch @ 10000 | cuGraphLaunch_ptsz @ 10000 (executable: Handle, stream: Handle) {
         let mut state = state();
-        let Executable { nodes, memory } = state.executables.get(executable)?;
-        memory.resize(*nodes * BYTES_PER_NODE)?;
+        state.executables.get(executable)?;
         stream::enqueue(&mut state, stream).map(drop)
     }
 

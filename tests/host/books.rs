@@ -48,11 +48,9 @@ fn a_first_launch_that_takes_gigabytes_is_a_hidden_cost() {
 }
 
 #[test]
-fn a_launch_is_measured_after_a_failure_and_under_a_reused_handle() {
-    let retried = Program::new("first_launches.c").arg("retry").run();
+fn a_launch_is_measured_after_a_failure() {
+    let retried = Program::new("first_launches.c").run();
     assert_eq!(retried.finding("hidden_cost", "@retry").number("bytes"), 3960 * MIB);
-    let replaced = Program::new("first_launches.c").arg("graph").run();
-    assert_within(replaced.device(0).unexplained_bytes.unwrap().unsigned_abs(), 0..=2 * MIB);
 }
 
 #[test]

@@ -2,11 +2,14 @@
 
 mod after_exit;
 mod diff;
+mod incomplete;
 mod lib;
 mod live;
 mod ranks;
 mod run;
+mod secrets;
 mod support;
+mod trimming;
 mod usage;
 
 use std::path::Path;

@@ -36,11 +36,10 @@ fn destroyed_objects_leave_nothing_to_fix() {
 
 #[test]
 fn kept_graphs_are_charged_to_their_instantiation_and_no_capture_breaks() {
-    // Without NVML, what a first launch adds cannot be told from another process's doing.
-    for (nvml, bytes_per_node) in [("on", 2218), ("off", 2000)] {
+    for nvml in ["on", "off"] {
         let run = Program::new("graph_cache.c").env("SIMCUDA_NVML", nvml).run();
         let graphs = run.site("graph", "@instantiate");
-        assert_eq!(graphs.live(), (200, 200 * 1000 * bytes_per_node));
+        assert_eq!(graphs.live(), (200, 200 * 1000 * 2218));
         run.finding("growth", "@instantiate");
         assert_eq!((run.site("graph", "@capture").live_count, run.rules_at("@capture")), (0, vec![]));
         assert_eq!(run.complaints(), ["growth"], "NVML {nvml}");

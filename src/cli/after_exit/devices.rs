@@ -1,13 +1,11 @@
 //! Device memory that is in use, and that NVML lists under no process.
 
-use std::collections::HashMap;
-use std::ffi::OsStr;
+use std::ffi::{CStr, c_void};
 
-use culeak_record::Identity;
+use culeak_nvml::{Device, Nvml};
+use culeak_record::{Identity, Note};
 use culeak_report::words::{MIB, bytes, sum};
-use culeak_report::{DeviceReport, Finding, Report, Rule};
-use nvml_wrapper::enums::device::UsedGpuMemory;
-use nvml_wrapper::{Device, Nvml};
+use culeak_report::{DeviceReport, Finding, ProcessReport, Report, Rule};
 
 const LEAST: u64 = 64 * MIB;
 /// The kernel gives the first pid namespace this number.
@@ -22,22 +20,43 @@ pub struct Usage {
 
 /// Empty without NVML. It is shut down again, so that this process keeps no device open during a run.
 pub fn measure() -> Vec<Usage> {
-    let Ok(nvml) = Nvml::builder().lib_path(OsStr::new("libnvidia-ml.so.1")).init() else { return Vec::new() };
-    (0..nvml.device_count().unwrap_or(0)).filter_map(|index| usage(&nvml.device_by_index(index).ok()?)).collect()
+    let Some(nvml) = Nvml::start(dlsym) else { return Vec::new() };
+    let usages = nvml.devices().filter_map(usage).collect();
+    nvml.shut_down();
+    usages
 }
 
-fn usage(device: &Device<'_>) -> Option<Usage> {
-    let listed = || -> Option<HashMap<u32, u64>> {
-        let drawing = device.running_graphics_processes().unwrap_or_default();
-        let all = device.running_compute_processes().ok()?.into_iter().chain(drawing);
-        all.map(|one| if let UsedGpuMemory::Used(bytes) = one.used_gpu_memory { Some((one.pid, bytes)) } else { None })
-            .collect()
-    };
-    // A process that allocates between the two questions would seem to have lost the difference.
-    let (before, used, after) = (listed(), device.memory_info().ok()?.used, listed());
-    let steady = after.filter(|after| before.as_ref() == Some(after));
-    let ownerless_bytes = steady.map(|listed| used.saturating_sub(sum(listed.into_values())));
-    Some(Usage { uuid: device.uuid().ok()?, is_idle: used < LEAST, ownerless_bytes })
+/// # Safety
+/// The handle must be one that `dlopen` gave.
+unsafe fn dlsym(library: *mut c_void, name: &CStr) -> Option<usize> {
+    // SAFETY: the caller vouches for the handle, and the name is a C string.
+    Some(unsafe { libc::dlsym(library, name.as_ptr()) } as usize).filter(|&address| address != 0)
+}
+
+fn usage(device: Device) -> Option<Usage> {
+    Some(Usage {
+        uuid: device.uuid()?,
+        is_idle: device.allocated_bytes()? < LEAST,
+        ownerless_bytes: device.ownerless_bytes(),
+    })
+}
+
+impl Usage {
+    /// What a process left behind can only shrink. If more has no owner than before, a job is making its context: the
+    /// driver lists it only once that is done.
+    pub fn has_more_ownerless_than(&self, earlier: &Self) -> bool {
+        self.ownerless_bytes > earlier.ownerless_bytes
+    }
+}
+
+/// What had no owner while one of the run's processes still held its own memory is another job's.
+fn ownerless_at_end(process: &ProcessReport, uuid: &str) -> Option<u64> {
+    let ordinal = process.devices.iter().find(|device| device.info.uuid.as_deref() == Some(uuid))?.info.ordinal;
+    let seen = process.notes.iter().filter_map(|note| match *note {
+        Note::OwnerlessAtEnd { device, bytes } if device == ordinal => Some(bytes),
+        _ => None,
+    });
+    seen.max()
 }
 
 pub fn loss(before: &Usage, after: &Usage, report: &Report) -> Option<Finding> {
@@ -46,8 +65,9 @@ pub fn loss(before: &Usage, after: &Usage, report: &Report) -> Option<Finding> {
     let ordinal = uses.first()?.info.ordinal;
     let at_end = |device: &&DeviceReport| device.books.driver_bytes.unwrap_or(device.books.tracked_bytes);
     let most = sum(uses.iter().map(|device| at_end(device).max(device.peak_bytes)));
-    let lost =
-        after.ownerless_bytes?.checked_sub(before.ownerless_bytes?).filter(|lost| (LEAST..=most).contains(lost))?;
+    let not_ours = report.processes.iter().filter_map(|process| ownerless_at_end(process, &after.uuid));
+    let not_ours = not_ours.fold(before.ownerless_bytes?, u64::max);
+    let lost = after.ownerless_bytes?.checked_sub(not_ours).filter(|lost| (LEAST..=most).contains(lost))?;
     // In a container NVML may leave out other programs, so there the amount must be one that ours held at its end.
     let mut amounts = uses.iter().map(at_end).chain([sum(uses.iter().map(at_end))]);
     let sees_all = Identity::of_this_process().pid_namespace == HOST_PID_NAMESPACE;

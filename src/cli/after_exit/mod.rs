@@ -35,12 +35,30 @@ impl Baseline {
         Self { host_bytes: unaccounted_host_bytes(), devices }
     }
 
-    fn losses(&self, report: &Report) -> Vec<Finding> {
-        let now = Self::take();
-        let on_devices = now.devices.iter().filter_map(|after| {
+    /// Those that are still there after every look.
+    fn lasting_losses(&self, report: &Report) -> Vec<Finding> {
+        let mut looks = vec![Self::take()];
+        loop {
+            let losses = self.losses(&looks, report);
+            if losses.is_empty() || looks.len() == LOOKS {
+                return losses;
+            }
+            thread::sleep(PAUSE);
+            looks.push(Self::take());
+        }
+    }
+
+    fn losses(&self, looks: &[Self], report: &Report) -> Vec<Finding> {
+        let Some(now) = looks.last() else { return Vec::new() };
+        let is_disturbed = |device: &Usage| {
+            let seen: Vec<&Usage> =
+                looks.iter().flat_map(|look| &look.devices).filter(|one| one.uuid == device.uuid).collect();
+            seen.windows(2).any(|pair| pair[1].has_more_ownerless_than(pair[0]))
+        };
+        let on_devices = now.devices.iter().filter(|device| !is_disturbed(device)).filter_map(|after| {
             devices::loss(self.devices.iter().find(|before| before.uuid == after.uuid)?, after, report)
         });
-        on_devices.chain(self.host_loss(&now, report)).collect()
+        on_devices.chain(self.host_loss(now, report)).collect()
     }
 
     fn host_loss(&self, now: &Self, report: &Report) -> Option<Finding> {
@@ -63,13 +81,7 @@ pub fn judge_run(report: &mut Report, before: &Baseline, left: &[Survivor], hidd
     if let Some((finding, processes)) = survivors::finding(left, report) {
         return report.add(finding, processes);
     }
-    let mut losses = before.losses(report);
-    for _ in 1..LOOKS {
-        if !losses.is_empty() {
-            thread::sleep(PAUSE);
-            losses = before.losses(report);
-        }
-    }
+    let mut losses = before.lasting_losses(report);
     losses.retain(|loss| !(has_successive_losses && loss.data["device"].is_null()));
     losses.into_iter().for_each(|loss| report.add(loss, Vec::new()));
 }

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use culeak_record::{Identity, Kind, Process};
+use culeak_record::{Identity, Kind, Process, secrets};
 use culeak_report::words::{bytes, command, counted, sum};
 use culeak_report::{Finding, ProcessReport, Report, Rule};
 
 use crate::pid;
+use crate::records::Known;
 
 /// Workers often end just after their parent.
 const GRACE: Duration = Duration::from_secs(1);
@@ -23,9 +24,14 @@ pub struct Survivor {
 
 /// A forked worker may never call CUDA, and yet the driver frees nothing of its parent's while it lives. Both it and a
 /// worker with a record of its own are known by having a record mapped.
-pub fn survivors(records: &[PathBuf]) -> Vec<Survivor> {
-    let by_real_path = records.iter().filter_map(|path| Some((fs::canonicalize(path).ok()?, path.clone())));
-    let records: HashMap<PathBuf, PathBuf> = by_real_path.collect();
+pub fn survivors(records: &[Known]) -> Vec<Survivor> {
+    let mapped_file = |record: &Known| match &record.process.original {
+        // It may be gone by now.
+        Some(original) => Some(PathBuf::from(original)),
+        None => fs::canonicalize(&record.path).ok(),
+    };
+    let by_mapped_file = records.iter().filter_map(|record| Some((mapped_file(record)?, record.path.clone())));
+    let records: HashMap<PathBuf, PathBuf> = by_mapped_file.collect();
     let (deadline, since) = (Instant::now() + GRACE, Identity::of_this_process().start_ticks);
     loop {
         let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
@@ -43,8 +49,11 @@ fn examine(pid: u32, since: u64, records: &HashMap<PathBuf, PathBuf>) -> Option<
     let start_ticks: u64 = read("stat")?.rsplit_once(')')?.1.split_whitespace().nth(19)?.parse().ok()?;
     let maps = Some(pid).filter(|_| start_ticks >= since).and_then(pid::maps)?;
     let held: BTreeSet<&PathBuf> = pid::mapped_records(&maps).filter_map(|path| records.get(path)).collect();
-    let command = read("cmdline")?.split_terminator('\0').map(String::from).collect();
-    let process = Process { pid, command, ..Process::default() };
+    if held.is_empty() {
+        return None;
+    }
+    let command = read("cmdline")?.split_terminator('\0').map(String::from).collect::<Vec<_>>();
+    let process = Process { pid, command: secrets::mask_command(&command), ..Process::default() };
     Some(held.into_iter().map(|record| Survivor { process: process.clone(), record: record.clone() }).collect())
 }
 

@@ -10,7 +10,7 @@ use std::slice;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use culeak_report::{Report, Rule, Settings, Suppressions};
+use culeak_report::{Finding, Report, Rule, Settings, Suppressions};
 
 use self::matching::Change;
 use crate::flags::Flags;
@@ -55,6 +55,12 @@ impl Difference<'_> {
         change.is_rise() && !self.suppressions.hide(Rule::Growth, change.holding.process.stack(change.holding.site))
     }
 
+    /// What either side's records lack, and so could not be compared.
+    fn gaps(&self) -> impl Iterator<Item = &Finding> {
+        let findings = self.before.findings.iter().chain(&self.after.findings).map(|merged| &merged.finding);
+        findings.filter(|finding| finding.rule == Rule::IncompleteRecord)
+    }
+
     fn growing(&self) -> usize {
         self.changes.iter().filter(|change| self.is_growth(change)).count()
     }
@@ -83,7 +89,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => return Err(error.into()),
         _ => {}
     }
-    let fails = settings.fail_on.iter().any(|on| on.matches(Rule::Growth, Rule::Growth.severity()));
-    let status = settings.error_exitcode.filter(|_| fails && difference.growing() > 0);
+    let for_growth = settings.status_for(Rule::Growth).filter(|_| difference.growing() > 0);
+    let status = for_growth.or(settings.status_for(Rule::IncompleteRecord).filter(|_| difference.gaps().count() > 0));
     Ok(ExitCode::from(status.unwrap_or(0) as u8))
 }

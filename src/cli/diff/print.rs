@@ -37,9 +37,10 @@ pub fn text(difference: &Difference<'_>, too_small: u64, top: usize, out: &mut i
         write!(out, " Hidden by filters and suppressions: {}.", counted(hidden, "site"))?;
     }
     match difference.growing() {
-        0 => writeln!(out),
-        growing => writeln!(out, "\nerror[growth]: {} rose", counted(growing as u64, "site")),
+        0 => writeln!(out)?,
+        growing => writeln!(out, "\nerror[growth]: {} rose", counted(growing as u64, "site"))?,
     }
+    difference.gaps().try_for_each(|gap| writeln!(out, "error[{}]: {}", gap.rule, gap.message))
 }
 
 fn title(report: &Report) -> String {
@@ -91,5 +92,10 @@ pub fn json(difference: &Difference<'_>, out: &mut impl Write) -> io::Result<()>
             "stack": process.stack(site).map(frame).collect::<Value>(),
         })
     };
-    writeln!(out, "{}", json!({"schema": SCHEMA, "sites": difference.changes.iter().map(site).collect::<Value>()}))
+    let (sites, gaps) = (difference.changes.iter().map(site), difference.gaps().map(|gap| gap.message.as_str()));
+    writeln!(
+        out,
+        "{}",
+        json!({"schema": SCHEMA, "sites": sites.collect::<Value>(), "incomplete": gaps.collect::<Value>()})
+    )
 }

@@ -1,5 +1,6 @@
 //! The variables with which a run's processes start.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{self, Path, PathBuf};
@@ -8,13 +9,13 @@ use std::time::SystemTime;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use culeak_record::{RUN_VARIABLE, folder};
+use culeak_record::{Process, RUN_VARIABLE, folder};
 use culeak_report::{Settings, Suppressions};
 use rustix::fs::{Access, access};
 
 use crate::embedded;
 use crate::flags::{Flags, this_process};
-use crate::records::{self, Known};
+use crate::records;
 
 /// The processes write no report and keep their statuses.
 const KEPT_BACK: [&str; 2] = ["CULEAK_JSON", "CULEAK_ERROR_EXITCODE"];
@@ -22,7 +23,12 @@ const KEPT_BACK: [&str; 2] = ["CULEAK_JSON", "CULEAK_ERROR_EXITCODE"];
 pub struct Run {
     /// Tells this run's records from the others in the folder.
     name: String,
+    /// The last part of that name, after those of the runs around it.
+    pub own_name: String,
     pub folder: PathBuf,
+    pub has_named_folder: bool,
+    /// With their modification times, since a name can be used again.
+    older_records: HashMap<PathBuf, Option<SystemTime>>,
 }
 
 /// A run within a run prints its own report, though the outer one has told its processes not to.
@@ -71,11 +77,14 @@ impl Run {
         let process = this_process();
         let folder = path::absolute(records::home(settings))?;
         let made = if settings.dir.is_some() { fs::create_dir_all(&folder) } else { folder::prepare_default(&folder) };
-        made.and_then(|()| Ok(access(&folder, Access::WRITE_OK)?))
-            .with_context(|| format!("cannot keep records in {}; --dir names another folder", folder.display()))?;
+        made.and_then(|()| Ok(access(&folder, Access::WRITE_OK)?)).with_context(|| cannot_keep_records(&folder))?;
         let now = SystemTime::UNIX_EPOCH.elapsed()?.as_nanos();
-        let name = format!("{}{}.{}.{now}/", outer_run().unwrap_or_default(), process.host, process.pid);
-        Ok(Self { name, folder })
+        let own_name = format!("{}.{}.{now}", process.host, process.pid);
+        let name = format!("{}{own_name}/", outer_run().unwrap_or_default());
+        let older_records =
+            folder::records(&folder).unwrap_or_default().into_iter().map(|path| (path.clone(), modified(&path)));
+        let older_records = older_records.collect();
+        Ok(Self { name, own_name, folder, has_named_folder: settings.dir.is_some(), older_records })
     }
 
     pub fn prepare(&self, command: &mut Command, flags: &Flags, settings: &Settings) {
@@ -96,11 +105,21 @@ impl Run {
         }
     }
 
-    pub fn records(&self) -> Vec<Known> {
-        let mut known = records::peek_all(folder::records(&self.folder).unwrap_or_default());
-        known.retain(|record| record.process.run.as_ref().is_some_and(|name| name.starts_with(&self.name)));
-        known
+    pub fn includes(&self, process: &Process) -> bool {
+        process.run.as_ref().is_some_and(|name| name.starts_with(&self.name))
     }
+
+    pub fn was_there_before(&self, record: &Path) -> bool {
+        self.older_records.get(record).is_some_and(|&time| time == modified(record))
+    }
+}
+
+pub fn cannot_keep_records(folder: &Path) -> String {
+    format!("cannot keep records in {}; --dir names another folder", folder.display())
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|file| file.modified()).ok()
 }
 
 /// A file name in which nothing is left to expand.

@@ -1,6 +1,8 @@
 //! `culeak run`: runs a process tree under the library, then reports on all of it.
 
+mod collect;
 mod environment;
+mod roll;
 mod signals;
 mod watchable;
 mod witness;
@@ -11,20 +13,21 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::{Instant, SystemTime};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
-use culeak_record::{Process, State};
+use culeak_record::{Process, State, secrets};
 use culeak_report::words::command;
 use culeak_report::{Finding, Launch, Report, Rule, Settings, Suppressions};
 
+use self::collect::{Collected, collect};
 use self::environment::Run;
+use self::roll::Roll;
 use self::signals::Supervisor;
 use self::watchable::Obstacle;
 use crate::after_exit::{self, Baseline};
-use crate::complain;
 use crate::flags::{Flags, this_process};
 use crate::read::{Detail, Reading};
-use crate::records::Known;
+use crate::{complain, heap, lost};
 
 /// As a shell has them.
 const CANNOT_RUN: u8 = 126;
@@ -62,6 +65,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
 
     let supervisor = Supervisor::new()?;
+    let mut roll =
+        Roll::open(&run.own_name, &run.folder).with_context(|| environment::cannot_keep_records(&run.folder))?;
     let baseline = Baseline::take();
     let (started_at, started) = (SystemTime::UNIX_EPOCH.elapsed()?.as_nanos() as u64, Instant::now());
     let child = match supervisor.start(&mut command) {
@@ -71,13 +76,18 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { CANNOT_RUN }));
         }
     };
-    let command = arguments.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-    let process = Process { pid: child.pid(), command, started_at, ..this_process() };
+    let words: Vec<String> = arguments.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let process = Process { pid: child.pid(), command: secrets::mask_command(&words), started_at, ..this_process() };
     let state = supervisor.wait(child)?;
     let launch = Launch { process, state, seconds: started.elapsed().as_secs_f64() };
 
-    let mut report = gather(&run, launch, &baseline, &settings, &suppressions);
-    if report.processes.is_empty() && !suppressions.hide(Rule::NothingRecorded, [].into_iter()) {
+    heap::set_status_when_out_of_memory(status_if_unchecked(state, &settings));
+    let mut report = gather(&run, &mut roll, launch, &baseline, &settings, &suppressions);
+    drop(roll);
+    if report.processes.is_empty()
+        && report.lost_records == 0
+        && !suppressions.hide(Rule::NothingRecorded, [].into_iter())
+    {
         report.add(nothing_recorded(&report, &run.folder, obstacle), Vec::new());
     }
     let named_after = report.launch.as_ref().map_or_else(this_process, |launch| launch.process.clone());
@@ -89,23 +99,39 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     })
 }
 
-fn gather(run: &Run, mut launch: Launch, baseline: &Baseline, settings: &Settings, hidden: &Suppressions) -> Report {
-    let survivors = after_exit::survivors(&run.records().into_iter().map(|record| record.path).collect::<Vec<_>>());
-    let records = run.records();
-    for Known { path, process, state } in &records {
-        if (process.pid, &process.host, *state) == (launch.process.pid, &launch.process.host, State::Killed(None)) {
-            // Only a parent learns which signal it was. Without that, the report says that the end was abrupt.
-            let _ = culeak_record::set_ending(path, launch.state, launch.seconds);
-        }
+fn status_if_unchecked(state: State, settings: &Settings) -> u8 {
+    match state {
+        State::Exited(0) => settings.status_for(Rule::IncompleteRecord).unwrap_or(0) as u8,
+        State::Exited(status) => status as u8,
+        State::Killed(Some(signal)) => 128 + signal as u8,
+        _ => 1,
     }
+}
+
+fn gather(
+    run: &Run,
+    roll: &mut Roll,
+    mut launch: Launch,
+    baseline: &Baseline,
+    settings: &Settings,
+    hidden: &Suppressions,
+) -> Report {
+    let survivors = after_exit::survivors(&collect(run, &[]).records);
+    let (signatures, trouble) = roll.close();
+    let Collected { mut records, mut lost } = collect(run, &signatures);
+    records.iter_mut().for_each(|record| collect::finish(record, run, &launch));
     let detail = if settings.json.is_some() { Detail::Full } else { Detail::Text };
     let paths: Vec<PathBuf> = records.into_iter().map(|record| record.path).collect();
     let (processes, errors) = Reading { settings, suppressions: hidden, detail }.processes(&paths);
-    errors.iter().for_each(|line| complain(line));
+    lost.extend(errors);
+    if lost.is_empty() {
+        lost.extend(trouble);
+    }
     // Where a launcher starts one `culeak run` for each rank, `%r` tells their files apart.
     let rank = processes.first().and_then(|first| first.process.rank);
     launch.process.rank = rank.filter(|_| processes.iter().all(|one| one.process.rank == rank));
     let mut report = Report::new(processes);
+    lost::add_to(&mut report, lost, hidden);
     after_exit::judge_run(&mut report, baseline, &survivors, hidden);
     Report { launch: Some(launch), ..report }
 }

@@ -17,7 +17,7 @@ pub use events::{FailureWords, MAX_HOLDERS, MAX_PINS, ObjectWords, RefusalWords}
 pub use samples::{DeviceWords, Series};
 pub use tally::{Gauge, History, Tally};
 pub use word::{AmountWords, Maybe, Seconds, Word};
-pub(crate) use word::{Words, words};
+pub(crate) use word::{WORD, Words, bytes_of, store_bytes, words};
 
 use crate::State;
 
@@ -27,6 +27,10 @@ pub(crate) const VERSION: u64 = 1;
 /// New stacks past this many sites, or past [`SITE_BYTES_LIMIT`], are counted together.
 pub const SITE_LIMIT: usize = 1 << 18;
 pub const SITE_BYTES_LIMIT: usize = 768 << 20;
+/// The sites of frees hold nothing, so they have a limit of their own and leave the other one to allocations.
+pub const FREE_SITE_LIMIT: usize = 1 << 16;
+/// No entry is longer, so a reader takes a greater length for damage.
+pub(crate) const ENTRY_LIMIT: usize = 16 << 20;
 /// No record reaches this size, so a reader stops here.
 pub(crate) const FILE_LIMIT: u64 = 2 << 30;
 
@@ -64,7 +68,10 @@ words! {
         pub(crate) locked: Word,
         /// The error that stopped the file from growing, or 0.
         pub(crate) incomplete: Word,
-        pub(crate) reserved: [Word; 9],
+        /// The words of the header and of the whole entries, by which a reader knows a file that was cut. 0 if unknown.
+        pub(crate) length: Word,
+        /// Why recording stopped early, as text. It is here because a library that stops may have no memory or lock left.
+        stop_reason: [Word; 8],
         pub clock: ClockWords,
         pub host_bytes: Maybe,
         pub host_samples: Series,
@@ -105,6 +112,17 @@ impl Header {
         self.seconds.set(seconds);
         self.status.set(status as u64);
         self.ending.publish(ending);
+    }
+
+    /// A long reason is cut.
+    pub fn stop(&self, reason: &str) {
+        let reason = &reason[..reason.floor_char_boundary(size_of_val(&self.stop_reason))];
+        store_bytes(&self.stop_reason, reason.as_bytes());
+    }
+
+    pub(crate) fn stop_reason(&self) -> Option<String> {
+        let bytes: Vec<u8> = bytes_of(&self.stop_reason).into_iter().take_while(|&byte| byte != 0).collect();
+        (!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).into_owned())
     }
 
     pub(crate) fn mark_as_copy(&self) {

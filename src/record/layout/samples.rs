@@ -81,6 +81,12 @@ impl DeviceWords {
         self.closed.set(closed.into());
     }
 
+    /// In place of a sample that there is no time for: moves the latest one by what has been tracked since.
+    pub fn carry_forward(&self, held: u64) {
+        let books = self.read_books(held);
+        self.balance(held, books.pool_idle_bytes, books.driver_bytes);
+    }
+
     pub fn is_closed(&self) -> bool {
         self.closed.get() != 0
     }

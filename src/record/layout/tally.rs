@@ -171,6 +171,12 @@ impl Tally {
         }
     }
 
+    /// A writer that was stopped in the middle of an event leaves one count ahead of another.
+    pub(crate) fn is_possible(&self) -> bool {
+        self.live.count.get().saturating_sub(1) <= self.total.count.get()
+            && self.is_in_use.get().max(self.is_held.get()) <= 1
+    }
+
     /// Every tick up to this many moments. For a private copy, which it brings up to date.
     pub(crate) fn read_history(&self, history: Option<&History>, moments: u64) -> impl Iterator<Item = Tick> + use<> {
         let blank = History { tally: Word::new(0), ticks: std::array::from_fn(|_| TickWords::default()) };

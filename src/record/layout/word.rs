@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::Amount;
 
+pub(crate) const WORD: usize = size_of::<Word>();
+
 /// Each word has one writer at a time, so plain loads and stores are enough.
 #[derive(Debug, Default)]
 #[repr(transparent)]
@@ -29,6 +31,11 @@ impl Word {
         self.0.store(value, Ordering::Release);
     }
 
+    /// Loads the value before everything that is loaded after it.
+    pub fn acquire(&self) -> u64 {
+        self.0.load(Ordering::Acquire)
+    }
+
     #[inline]
     pub fn add(&self, more: u64) {
         self.set(self.get().wrapping_add(more));
@@ -43,6 +50,19 @@ impl Word {
     #[inline]
     pub fn add_shared(&self, more: u64) -> u64 {
         self.0.fetch_add(more, Ordering::Relaxed)
+    }
+}
+
+pub(crate) fn bytes_of(words: &[Word]) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(size_of_val(words));
+    words.iter().for_each(|word| bytes.extend(word.get().to_le_bytes()));
+    bytes
+}
+
+/// The last word is filled up with zeros.
+pub(crate) fn store_bytes(words: &[Word], bytes: &[u8]) {
+    for (word, bytes) in words.iter().zip(bytes.chunks(WORD)) {
+        word.set(bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)));
     }
 }
 

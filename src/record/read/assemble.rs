@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use super::Entry;
+use super::entries::Entry;
 use crate::layout::{
-    DeviceWords, FailureWords, FrameWords, Gauge, Header, History, HolderWords, ObjectWords, RefusalWords, SITE_LIMIT,
-    SiteWords, Tag, Tally, Word, Words,
+    DeviceWords, FREE_SITE_LIMIT, FailureWords, FrameWords, Gauge, Header, History, HolderWords, ObjectWords,
+    RefusalWords, SITE_LIMIT, SiteWords, Tag, Tally, Word, Words,
 };
 use crate::{
     Amount, Device, DeviceInfo, Frame, FrameId, Holder, Host, Kind, Language, ModuleId, Role, Site, Snapshot, Tick,
 };
 
 /// Leaves room for the sites without frames, which count what is past the limit.
-const MOST_SITES: usize = SITE_LIMIT + (1 << 14);
+const MOST_SITES: usize = SITE_LIMIT + FREE_SITE_LIMIT + (1 << 14);
 const MOST_DEVICES: usize = 1 << 10;
 
 #[derive(Default)]
@@ -42,6 +42,9 @@ impl<'a> Assembly<'a> {
             Tag::Tally => {
                 let tally = Tally::view(entry.words)?;
                 at(&self.snapshot.sites, tally.site.get()).and(at(&self.gauges, tally.gauge.get()))?;
+                if !tally.is_possible() {
+                    return None;
+                }
                 self.tallies.push((tally, None));
             }
             Tag::History => {
@@ -57,7 +60,10 @@ impl<'a> Assembly<'a> {
             Tag::Note => self.snapshot.notes.extend(entry.json(0)),
             Tag::Holder => {
                 let words = HolderWords::view(entry.words)?;
-                let holder = Holder { path: entry.text(HolderWords::LENGTH), objects: words.objects.get() };
+                let holder = Holder {
+                    path: crate::secrets::mask_code(&entry.text(HolderWords::LENGTH)),
+                    objects: words.objects.get(),
+                };
                 let site = self.snapshot.sites.get_mut(words.site.get() as usize)?;
                 site.holder = Some(holder).filter(|holder| !holder.path.is_empty());
             }

@@ -1,23 +1,25 @@
 //! Reads a record without trusting it: it may be cut, damaged, still being written, or from another machine.
 
 mod assemble;
+mod entries;
+pub(crate) mod file;
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use self::assemble::Assembly;
-use crate::layout::{FILE_LIMIT, Header, MAGIC, Tag, VERSION, Word, Words};
-use crate::{Note, Process, Snapshot, State, liveness};
-
-const WORD: usize = size_of::<Word>();
+use self::entries::{Entries, Flaw};
+use crate::layout::{FILE_LIMIT, Header, Tag, VERSION, Word, Words};
+use crate::{Note, Process, Snapshot, State, liveness, secrets};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("the file is empty")]
+    #[error("the file is empty, as when the disk was full")]
     Empty,
+    #[error("it is a named pipe, and nothing writes to it")]
+    SilentPipe,
     #[error("this is not a culeak record")]
     NotARecord,
     #[error("the record has format version {0}, and this culeak reads up to {VERSION}; install a newer culeak")]
@@ -26,62 +28,79 @@ pub enum ReadError {
     NoProcess,
 }
 
+pub(crate) struct Loaded {
+    pub words: Vec<Word>,
+    process: Process,
+    pub state: State,
+    /// It is a copy, and its process had not ended when it was made.
+    is_behind: bool,
+}
+
 pub fn open(path: &Path) -> Result<Snapshot, ReadError> {
-    read_file(path, FILE_LIMIT)
+    let loaded = read_file(path, FILE_LIMIT)?;
+    let mut snapshot = parse_words(&loaded.words, loaded.state)?;
+    snapshot.notes.extend(loaded.is_behind.then_some(Note::OnlyACopy));
+    Ok(snapshot)
 }
 
 /// The process and its state, without the cost of reading its sites.
 pub fn peek(path: &Path) -> Result<(Process, State), ReadError> {
-    read_file(path, 16 << 10).or_else(|_| open(path)).map(|Snapshot { process, state, .. }: Snapshot| (process, state))
+    read_file(path, file::FIRST_READ).map(|loaded| (loaded.process, loaded.state))
 }
 
 /// Reads a record that is in no file. If it is unfinished, its state is unknown.
 pub fn parse(bytes: &[u8]) -> Result<Snapshot, ReadError> {
-    parse_words(&read_words(bytes, FILE_LIMIT)?, |_, _| State::Unknown)
+    parse_words(&file::load(bytes, FILE_LIMIT)?, State::Unknown)
 }
 
-fn read_file(path: &Path, limit: u64) -> Result<Snapshot, ReadError> {
-    let file = File::open(path)?;
-    let unfinished = |process: &Process, header: &Header| {
-        let state = liveness::state(process, (header.locked.get() != 0).then_some(&file));
-        // It may have exited properly since the copy was made.
-        let ending = || Header::view(&read_words(File::open(path).ok()?, 0).ok()?)?.ending();
-        if state == State::Killed(None) { ending().unwrap_or(state) } else { state }
-    };
-    parse_words(&read_words(&file, limit)?, unfinished)
-}
-
-/// Reads the header, and up to `limit` bytes more only if it is a record's.
-pub(crate) fn read_words(mut source: impl Read, limit: u64) -> Result<Vec<Word>, ReadError> {
-    let mut bytes = Vec::new();
-    source.by_ref().take((Header::LENGTH * WORD) as u64).read_to_end(&mut bytes)?;
-    match bytes.first_chunk() {
-        Some(&magic) if u64::from_le_bytes(magic) == MAGIC => {}
-        None if bytes.is_empty() => return Err(ReadError::Empty),
-        _ => return Err(ReadError::NotARecord),
+/// Reads the original in place of an unfinished copy, where that is on this host.
+pub(crate) fn read_file(path: &Path, limit: u64) -> Result<Loaded, ReadError> {
+    let loaded = read_just(path, limit)?;
+    let Some(original) = loaded.process.original.as_ref().filter(|_| loaded.is_behind) else { return Ok(loaded) };
+    let original = Some(Path::new(original)).filter(|original| original.is_file());
+    match original.map(|original| read_just(original, limit)) {
+        Some(Ok(original)) if original.process == loaded.process => Ok(Loaded { is_behind: false, ..original }),
+        // The process may have just made its last copy, and removed the original.
+        _ => Ok(read_just(path, limit).unwrap_or(loaded)),
     }
-    source.take(limit).read_to_end(&mut bytes)?;
-    Ok(bytes.as_chunks().0.iter().map(|&word| Word::new(u64::from_le_bytes(word))).collect())
 }
 
-pub(crate) fn parse_words(
-    words: &[Word],
-    unfinished: impl FnOnce(&Process, &Header) -> State,
-) -> Result<Snapshot, ReadError> {
+fn read_just(path: &Path, limit: u64) -> Result<Loaded, ReadError> {
+    let file = file::open(path)?;
+    let words = file::load(&file, limit)?;
+    let (header, process) = parse_start(&words)?;
+    let state = header.ending().unwrap_or_else(|| {
+        let state = liveness::state(&process, (header.locked.get() != 0).then_some(&file));
+        // It may have exited properly since it was read.
+        let ending = || Header::view(&file::load(file::open(path).ok()?, 0).ok()?)?.ending();
+        if state == State::Killed(None) && path.is_file() { ending().unwrap_or(state) } else { state }
+    });
+    let is_behind = process.original.is_some() && header.ending().is_none();
+    Ok(Loaded { words, process, state, is_behind })
+}
+
+pub(crate) fn parse_start(words: &[Word]) -> Result<(&Header, Process), ReadError> {
     if let Some(version) = words.get(1).map(Word::get).filter(|&version| version > VERSION) {
         return Err(ReadError::Newer(version));
     }
     let header = Header::view(words).ok_or(ReadError::NoProcess)?;
-    let mut entries = Entries(&words[Header::LENGTH..]);
-    let first = entries.next().and_then(Result::ok).filter(|entry| entry.tag == Tag::Process);
-    let process: Process = first.and_then(|entry| entry.json(0)).ok_or(ReadError::NoProcess)?;
+    match Entries::new(&words[Header::LENGTH..]).next() {
+        Some(Ok(entry)) if entry.tag == Tag::Process => Ok((header, entry.json(0).ok_or(ReadError::NoProcess)?)),
+        _ => Err(ReadError::NoProcess),
+    }
+}
 
+/// `unfinished` is the state of a process that has not recorded its end.
+pub(crate) fn parse_words(words: &[Word], unfinished: State) -> Result<Snapshot, ReadError> {
+    let (header, process) = parse_start(words)?;
     let mut assembly = Assembly::default();
-    let damage = entries.try_for_each(|entry| assembly.add(&entry?).ok_or("an entry makes no sense")).err();
+    let flaw = add_entries(&mut assembly, header, &words[Header::LENGTH..]).err();
     let mut snapshot = assembly.finish(header);
-    snapshot.state = header.ending().unwrap_or_else(|| unfinished(&process, header));
-    snapshot.process = process;
-    snapshot.notes.extend(damage.map(|reason| Note::Damaged { reason: reason.into() }));
+    snapshot.state = header.ending().unwrap_or(unfinished);
+    // The record may be older than the library's masking.
+    snapshot.process = Process { command: secrets::mask_command(&process.command), ..process };
+    snapshot.notes.extend(flaw.map(|flaw| Note::Damaged { reason: flaw.to_string() }));
+    snapshot.notes.extend(header.stop_reason().map(|reason| Note::Fault { reason }));
     if header.incomplete.get() != 0 {
         let reason = io::Error::from_raw_os_error(header.incomplete.get() as i32).to_string();
         snapshot.notes.push(Note::FileIncomplete { reason });
@@ -89,43 +108,18 @@ pub(crate) fn parse_words(
     Ok(snapshot)
 }
 
-struct Entry<'a> {
-    tag: Tag,
-    words: &'a [Word],
-    bytes: usize,
-}
-
-impl Entry<'_> {
-    /// The bytes that follow the first `skipped` words.
-    fn tail(&self, skipped: usize) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(size_of_val(self.words));
-        self.words.iter().skip(skipped).for_each(|word| bytes.extend(word.get().to_le_bytes()));
-        bytes.truncate(self.bytes.saturating_sub(skipped * WORD));
-        bytes
+fn add_entries<'a>(assembly: &mut Assembly<'a>, header: &Header, words: &'a [Word]) -> Result<(), Flaw> {
+    let mut entries = Entries::new(words);
+    for entry in entries.by_ref().skip(1) {
+        assembly.add(&entry?).ok_or(Flaw::Nonsense)?;
     }
-
-    fn text(&self, skipped: usize) -> String {
-        String::from_utf8_lossy(&self.tail(skipped)).into_owned()
-    }
-
-    fn json<T: serde::de::DeserializeOwned>(&self, skipped: usize) -> Option<T> {
-        serde_json::from_slice(&self.tail(skipped)).ok()
-    }
-}
-
-struct Entries<'a>(&'a [Word]);
-
-impl<'a> Iterator for Entries<'a> {
-    type Item = Result<Entry<'a>, &'static str>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let (first, rest) = self.0.split_first().filter(|(first, _)| first.get() != 0)?;
-        let bytes = (first.get() >> 8) as usize;
-        let Some(tag) = Tag::from_repr(first.get() as u8) else { return Some(Err("an entry is of no known type")) };
-        let Some((words, rest)) = rest.split_at_checked(bytes.div_ceil(WORD)) else {
-            return Some(Err("the file ends inside an entry"));
-        };
-        self.0 = rest;
-        Some(Ok(Entry { tag, words, bytes }))
-    }
+    let length = Header::LENGTH + entries.words_passed();
+    let is_whole = match header.length.get() {
+        // With no length to go by, the file must end as a writer leaves it: in zeros, or with a full chunk.
+        0 => {
+            entries.words_passed() < words.len() || length.is_multiple_of(crate::write::FIRST_CHUNK / size_of::<Word>())
+        }
+        written => length as u64 >= written || header.incomplete.get() != 0,
+    };
+    if is_whole { Ok(()) } else { Err(Flaw::Missing) }
 }

@@ -74,6 +74,31 @@ fn a_record_cut_anywhere_keeps_all_that_came_before() {
 }
 
 #[test]
+fn no_cut_and_no_zeroed_end_passes_for_a_whole_record() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut whole = Vec::new();
+    sample::write(folder.path()).unwrap().contents().write_to(&mut whole).unwrap();
+    assert!(!is_damaged(&parse(&whole).unwrap()));
+    // The last entry is padding, of which nothing is lost with its zeros.
+    for length in (0..whole.len() - 128).step_by(8) {
+        let zeroed = [&whole[..length], &vec![0; whole.len() - length]].concat();
+        for bytes in [&whole[..length], &zeroed, &VERSION_1[..length.min(VERSION_1.len() - 128)]] {
+            assert!(parse(bytes).ok().is_none_or(|snapshot| is_damaged(&snapshot)), "at {length}");
+        }
+    }
+}
+
+#[test]
+fn what_follows_the_last_entry_is_not_read() {
+    use std::io::Read;
+    for filling in [0, 0xff] {
+        let mut padding = std::io::repeat(filling).take(5 << 30);
+        crate::read::file::load(VERSION_1.chain(&mut padding), u64::MAX).unwrap();
+        assert!(padding.limit() > (5 << 30) - (1 << 20));
+    }
+}
+
+#[test]
 fn a_record_outgrows_its_first_chunk_and_then_its_file() {
     let folder = tempfile::tempdir().unwrap();
     let mut writer = sample::write(folder.path()).unwrap();
@@ -85,7 +110,10 @@ fn a_record_outgrows_its_first_chunk_and_then_its_file() {
     fs::rename(&path, &moved).unwrap();
     fs::write(&path, "another's").unwrap();
     add_frames(&mut writer);
-    assert_eq!((writer.snapshot().unwrap().frames.len(), writer.take_file_error().is_some()), (40_002, true));
+    assert_eq!(
+        (writer.contents().snapshot().unwrap().frames.len(), writer.take_file_error().is_some()),
+        (40_002, true)
+    );
     assert!(matches!(open(&moved).unwrap().notes[..], [_, Note::FileIncomplete { .. }]));
     assert_eq!(fs::read(&path).unwrap(), b"another's");
 }

@@ -1,33 +1,32 @@
 //! Appends entries to a record. What it returns stays valid, and part of the record, until the process ends.
 
-mod storage;
+mod contents;
+pub(crate) mod storage;
 
 use std::io;
 use std::path::Path;
 
 use serde::Serialize;
 
+pub use self::contents::Contents;
 pub use self::storage::plug_closed_streams;
 use self::storage::{RecordFile, map_anonymous};
 use crate::layout::{
     DeviceWords, FailureWords, FrameWords, Gauge, Header, History, HolderWords, MAGIC, ObjectWords, RefusalWords,
-    SiteWords, Tag, Tally, VERSION, Word, Words,
+    SiteWords, Tag, Tally, VERSION, WORD, Word, Words, store_bytes,
 };
-use crate::{
-    DeviceInfo, FrameId, Holder, Kind, Language, Module, ModuleId, Note, Process, ReadError, Role, SiteId, Snapshot,
-};
+use crate::{DeviceInfo, FrameId, Holder, Kind, Language, Module, ModuleId, Note, Process, Role, SiteId};
 
 /// A multiple of every page size in use.
-const FIRST_CHUNK: usize = 256 << 10;
+pub(crate) const FIRST_CHUNK: usize = 256 << 10;
 const LARGEST_CHUNK: usize = 8 << 20;
-const WORD: usize = size_of::<Word>();
 
 pub struct Writer {
     header: &'static Header,
     file: Option<RecordFile>,
     /// Why there is no file, or why it lacks the later chunks, until that has been told.
     file_error: Option<io::Error>,
-    chunks: Vec<&'static [Word]>,
+    contents: &'static Contents,
     unused: &'static [Word],
     bytes: usize,
     /// The entries so far, by tag.
@@ -47,23 +46,37 @@ pub struct NewSite<'a> {
 impl Writer {
     /// Starts a record in the folder or, failing that, in memory; [`Self::take_file_error`] then says why.
     pub fn create(folder: io::Result<&Path>, process: &Process) -> io::Result<Self> {
-        let (file, file_error, chunk) =
-            match folder.and_then(|folder| RecordFile::create(folder, process.pid, FIRST_CHUNK)) {
-                Ok((file, chunk)) => (Some(file), None, chunk),
-                Err(error) => (None, Some(error), map_anonymous(FIRST_CHUNK)?),
-            };
+        Self::create_with(folder, process.pid, |_| process.clone())
+    }
+
+    /// The same, for a record that is read through [copies](crate::copies) of it.
+    pub fn create_original(folder: io::Result<&Path>, process: &Process) -> io::Result<Self> {
+        let with_path = |path: &Path| Process { original: Some(path.to_string_lossy().into()), ..process.clone() };
+        Self::create_with(folder, process.pid, with_path)
+    }
+
+    /// `describe` is given the file's path, which is empty if there is none.
+    fn create_with(folder: io::Result<&Path>, pid: u32, describe: impl FnOnce(&Path) -> Process) -> io::Result<Self> {
+        let (file, file_error, chunk) = match folder.and_then(|folder| RecordFile::create(folder, pid, FIRST_CHUNK)) {
+            Ok((file, chunk)) => (Some(file), None, chunk),
+            Err(error) => (None, Some(error), map_anonymous(FIRST_CHUNK)?),
+        };
         let header = Header::view(chunk).ok_or(io::ErrorKind::InvalidInput)?;
         header.magic.set(MAGIC);
         header.version.set(VERSION);
         header.locked.set(file.as_ref().is_some_and(|file| file.is_locked).into());
+        let contents = Box::leak(Box::new(Contents { header, chunks: boxcar::vec![chunk] }));
         let unused = &chunk[Header::LENGTH..];
-        let mut writer =
-            Self { header, file, file_error, chunks: vec![chunk], unused, bytes: FIRST_CHUNK, counts: [0; 16] };
-        writer.append_json(Tag::Process, process)?;
-        if let Some(Err(error)) = writer.file.as_mut().map(RecordFile::reveal) {
+        let mut writer = Self { header, file, file_error, contents, unused, bytes: FIRST_CHUNK, counts: [0; 16] };
+        writer.append_json(Tag::Process, &describe(writer.path().unwrap_or(Path::new(""))))?;
+        if let Some(Err(error)) = writer.file.as_ref().map(RecordFile::reveal) {
             (writer.file, writer.file_error) = (None, Some(error));
         }
         Ok(writer)
+    }
+
+    pub fn contents(&self) -> &'static Contents {
+        self.contents
     }
 
     pub fn header(&self) -> &'static Header {
@@ -80,16 +93,6 @@ impl Writer {
 
     pub fn take_file_error(&mut self) -> Option<io::Error> {
         self.file_error.take()
-    }
-
-    /// The record as it is now, with whatever the file could not take.
-    pub fn snapshot(&self) -> Result<Snapshot, ReadError> {
-        let mut copy = Vec::with_capacity(self.bytes / WORD);
-        copy.extend(self.chunks.iter().copied().flatten().map(|word| Word::new(word.get())));
-        if let Some(header) = Header::view(&copy) {
-            header.incomplete.set(0);
-        }
-        crate::read::parse_words(&copy, |_, _| crate::State::Running)
     }
 
     pub fn note(&mut self, note: &Note) -> io::Result<()> {
@@ -207,10 +210,9 @@ impl Writer {
         let entry = self.reserve(1 + T::LENGTH + tail.len().div_ceil(WORD))?;
         let words = T::view(&entry[1..]).ok_or(io::ErrorKind::InvalidInput)?;
         fill(words);
-        for (word, bytes) in entry[1 + T::LENGTH..].iter().zip(tail.chunks(WORD)) {
-            word.set(bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)));
-        }
+        store_bytes(&entry[1 + T::LENGTH..], tail);
         publish(&entry[0], tag, T::LENGTH * WORD + tail.len());
+        self.header.length.publish((self.bytes / WORD - self.unused.len()) as u64);
         self.counts[tag as usize] += 1;
         Ok((self.counts[tag as usize] - 1, words))
     }
@@ -223,7 +225,7 @@ impl Writer {
                 publish(first, Tag::Padding, size_of_val(rest));
             }
             self.bytes += size_of_val(chunk);
-            self.chunks.push(chunk);
+            self.contents.chunks.push(chunk);
             self.unused = chunk;
         }
         let entry;

@@ -24,21 +24,21 @@ pub(super) struct RecordFile {
 
 impl RecordFile {
     /// Makes a file under a name that readers pass over, until [`Self::reveal`].
+    ///
+    /// If the disk has no room, an empty file stays. It tells a reader of the folder that a process went unrecorded.
     pub fn create(folder: &Path, pid: u32, bytes: usize) -> io::Result<(Self, &'static [Word])> {
         let _plugs = plug_closed_streams();
         let (path, file) = claim_name(folder, pid)?;
         // The lock lasts as long as the mapping, and tells readers in other containers that we still run.
         let is_locked = flock(&file, FlockOperation::NonBlockingLockExclusive).is_ok();
         let mapped = file.metadata().and_then(|about| Ok(((about.dev(), about.ino()), map_file(&file, 0, bytes)?)));
-        let (identity, words) = mapped.inspect_err(|_| drop(fs::remove_file(&path)))?;
+        let (identity, words) =
+            mapped.inspect_err(|_| drop(file.set_len(0).and(fs::rename(draft_of(&path), &path))))?;
         Ok((Self { path, identity, is_locked }, words))
     }
 
-    pub fn reveal(&mut self) -> io::Result<()> {
-        let finished = self.path.with_extension("");
-        fs::rename(&self.path, &finished)?;
-        self.path = finished;
-        Ok(())
+    pub fn reveal(&self) -> io::Result<()> {
+        fs::rename(draft_of(&self.path), &self.path)
     }
 
     pub fn grow(&self, offset: usize, bytes: usize) -> io::Result<&'static [Word]> {
@@ -59,18 +59,24 @@ pub fn plug_closed_streams() -> Vec<OwnedFd> {
     plugs.take_while(|plug| plug.as_raw_fd() <= libc::STDERR_FILENO).collect()
 }
 
-/// Whoever makes `NAME.part` owns `NAME`, so hosts that share a folder and a pid cannot collide.
-fn claim_name(folder: &Path, pid: u32) -> io::Result<(PathBuf, File)> {
+/// The name under which a record is written until it can be read.
+pub(crate) fn draft_of(path: &Path) -> PathBuf {
+    path.with_added_extension("part")
+}
+
+/// Returns a name for a record, and its open draft. Whoever makes the draft owns the name, so hosts that share a folder
+/// and a pid cannot collide.
+pub(crate) fn claim_name(folder: &Path, pid: u32) -> io::Result<(PathBuf, File)> {
     for attempt in 1..100_000 {
         let suffix = if attempt == 1 { String::new() } else { format!("-{attempt}") };
         let finished = folder.join(format!("{pid}{suffix}.{ENDING}"));
-        let path = finished.with_added_extension("part");
+        let path = draft_of(&finished);
         if finished.is_symlink() || finished.exists() {
             continue;
         }
         match OpenOptions::new().read(true).write(true).create_new(true).mode(0o600).open(&path) {
             Ok(_) if finished.exists() => fs::remove_file(&path)?,
-            Ok(file) => return Ok((path, file)),
+            Ok(file) => return Ok((finished, file)),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
             Err(error) => return Err(error),
         }

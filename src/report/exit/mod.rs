@@ -18,12 +18,18 @@ pub struct AtExit {
     pub exit_code: Option<i32>,
 }
 
+/// Whether [`at_exit`] has anything to do. A snapshot of a large record is not worth making otherwise.
+pub fn is_wanted_at_exit(settings: &Settings, state: State) -> bool {
+    settings.report.is_some() || settings.json.is_some() || may_fail(settings, state)
+}
+
+fn may_fail(settings: &Settings, state: State) -> bool {
+    settings.error_exitcode.is_some() && state == State::Exited(0)
+}
+
 /// Writes the files that the settings name, and returns what is left for the caller to do.
 pub fn at_exit(snapshot: Snapshot, record: Option<&Path>, settings: &Settings) -> AtExit {
-    let may_fail = settings.error_exitcode.is_some() && snapshot.state == State::Exited(0);
-    if settings.report.is_none() && settings.json.is_none() && !may_fail {
-        return AtExit::default();
-    }
+    let may_fail = may_fail(settings, snapshot.state);
     let process = snapshot.process.clone();
     let (suppressions, complaints) = Suppressions::load(settings, &process);
     let new_reporter = if settings.json.is_some() { Reporter::new } else { Reporter::for_text };

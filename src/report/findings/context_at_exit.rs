@@ -8,7 +8,7 @@ use crate::words::{counted, on_devices, sum};
 pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
     let was_reset = scope.snapshot.notes.iter().any(|note| matches!(note, Note::ResetAtExit { .. }));
     let sites = scope.candidates(|site| site.kind == Kind::Context && site.live.count > 0);
-    if was_reset || sites.is_empty() || !matches!(scope.snapshot.state, State::Exited(_)) {
+    if was_reset || !scope.saw_every_call() || sites.is_empty() || !matches!(scope.snapshot.state, State::Exited(_)) {
         return Vec::new();
     }
     let count = sum(sites.iter().map(|site| site.live.count));

@@ -8,6 +8,9 @@ use crate::analysis::group_by;
 use crate::words::{bytes, counted, on_devices, sum};
 
 pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
+    if !scope.saw_every_call() {
+        return Vec::new();
+    }
     let objects = scope.snapshot.objects.iter().filter_map(|object| Some((scope.candidate(object.site)?, object)));
     let idle = objects.filter(|(site, context)| site.kind == Kind::Context && context.uses == 0);
     group_by(idle, |(site, _)| site.place_identity).iter().map(|contexts| finding(scope, contexts)).collect()

@@ -14,6 +14,9 @@ const LARGE: u64 = 64 * MIB;
 const IDLE_SECONDS: f64 = 2.0;
 
 pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
+    if !scope.saw_every_call() {
+        return Vec::new();
+    }
     let objects = scope.snapshot.objects.iter().filter_map(|object| Some((scope.candidate(object.site)?, object)));
     let mut idle: Vec<_> =
         objects.filter(|(site, plan)| site.kind == Kind::FftPlan && is_idle(plan, &scope.snapshot)).collect();

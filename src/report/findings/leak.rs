@@ -7,7 +7,7 @@ use crate::words::{bytes, counted, number, on_devices};
 use crate::{Site, Verdict};
 
 pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
-    if !scope.is_native || !matches!(scope.snapshot.state, State::Exited(_)) {
+    if !scope.is_native || !scope.saw_every_call() || !matches!(scope.snapshot.state, State::Exited(_)) {
         return Vec::new();
     }
     let leaks = |site: &Site| {

@@ -8,6 +8,7 @@ mod growth;
 mod hidden_cost;
 mod idle_context;
 mod idle_plan;
+mod incomplete_record;
 mod invalid_free;
 mod leak;
 mod log_callback;
@@ -31,7 +32,8 @@ use crate::words::{bytes, counted};
 
 type Find = fn(&Scope<'_>) -> Vec<Finding>;
 
-const RULES: [(Rule, Find); 13] = [
+const RULES: [(Rule, Find); 14] = [
+    (Rule::IncompleteRecord, incomplete_record::find),
     (Rule::OutOfMemory, out_of_memory::find),
     (Rule::Growth, growth::find),
     (Rule::Leak, leak::find),
@@ -117,6 +119,11 @@ impl Scope<'_> {
         let was_asked = self.has_note(&Note::HoldersSought) || self.has_note(&Note::HoldersUnavailable);
         (is_python && !was_asked && may_have_holder(site))
             .then(|| "to see which variable holds them, start the program with `culeak run --holders`".into())
+    }
+
+    /// Once recording has stopped, what seems never freed or never used may have been.
+    fn saw_every_call(&self) -> bool {
+        !self.snapshot.notes.iter().any(|note| matches!(note, Note::Fault { .. }))
     }
 
     fn has_note(&self, note: &Note) -> bool {

@@ -7,6 +7,7 @@ use strum::{Display, EnumString, VariantNames};
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Rule {
     NothingRecorded,
+    IncompleteRecord,
     OutOfMemory,
     Growth,
     Leak,
@@ -36,7 +37,9 @@ impl Rule {
     /// What a finding of this rule has unless the rule lowers it.
     pub fn severity(self) -> Severity {
         match self {
-            Self::NothingRecorded | Self::OutOfMemory | Self::Growth | Self::Leak => Severity::Error,
+            Self::NothingRecorded | Self::IncompleteRecord | Self::OutOfMemory | Self::Growth | Self::Leak => {
+                Severity::Error
+            }
             Self::OpaquePool | Self::ContextAtExit => Severity::Note,
             _ => Severity::Warning,
         }

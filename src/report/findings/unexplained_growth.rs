@@ -1,6 +1,6 @@
 //! Device or host memory that keeps rising while no site accounts for it.
 
-use culeak_record::{Kind, Sample};
+use culeak_record::{Kind, Note, Sample};
 
 use super::{Finding, Scope};
 use crate::Verdict;
@@ -20,6 +20,8 @@ pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
     let devices = devices.filter_map(|device| finding(scope, Some(device.info.ordinal), &device.samples));
     // Each graph, module, plan, handle or stream costs host memory too, so their growth is the explanation.
     let objects_grow = scope.sites.iter().any(|site| site.verdict == Verdict::Growing && !site.kind.is_memory());
+    // So it is on the device, if there was no time to measure them all.
+    let devices = devices.filter(|_| !(objects_grow && scope.has_note(&Note::MeasuringSkipped)));
     let (samples, compiled) = (&scope.snapshot.host.samples, end_of_compiling(scope));
     let since_compiling = &samples[samples.iter().take_while(|sample| sample.seconds < compiled).count()..];
     devices.chain(finding(scope, None, since_compiling).filter(|_| !objects_grow)).collect()

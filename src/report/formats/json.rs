@@ -39,8 +39,14 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         let first = merged.processes.first().map(|&index| &report.processes[index]);
         JsonFinding { sites: &[], processes: Some(processes), ..finding(first, &merged.finding) }
     });
-    let whole =
-        object! { schema: SCHEMA, processes: List(report.processes.iter().map(process)), findings: List(merged) };
+    let unmatched = report.unmatched_suppressions();
+    let whole = object! {
+        schema: SCHEMA,
+        outcome: report.outcome().to_string(),
+        processes: List(report.processes.iter().map(process)),
+        findings: List(merged),
+        unmatched_suppressions: List(unmatched.iter().map(|one| &one.text)),
+    };
     let mut out = BufWriter::with_capacity(1 << 16, out);
     serde_json::to_writer(&mut out, &whole)?;
     out.write_all(b"\n")?;

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::testing::{MIB, Program, render};
 use crate::{Format, Reporter, Settings, Suppressions};
+use crate::{Outcome, Report};
 
 /// A Python script in `folder` that keeps a tensor in each of so many steps.
 fn keeping(folder: &str, steps: u64) -> Program {
@@ -143,4 +144,51 @@ proptest! {
         prop_assert!(render(Format::Text, vec![report.clone()], &[]).starts_with("culeak: app"));
         prop_assert!(serde_json::from_str::<Value>(&render(Format::Json, vec![report], &[])).is_ok());
     }
+}
+
+fn conclusion(program: &Program) -> (Outcome, String) {
+    let report = Report::new(vec![program.report()]);
+    assert!(render(Format::Text, vec![program.report()], &[]).trim_end().ends_with(&report.conclusion()));
+    (report.outcome(), report.conclusion())
+}
+
+#[test]
+fn failures_that_keep_coming_back_are_not_clean() {
+    let mut program = Program::new();
+    let site = program.site(Kind::Device);
+    program.churn(site, 38);
+    program.fail(site, MIB).recovered = true;
+    assert_eq!(conclusion(&program), (Outcome::Clean, "No leaks found.".into()));
+    program.snapshot.failures[0].failures = 62;
+    assert_eq!(
+        conclusion(&program),
+        (Outcome::Unsure, "No errors, but calls failed for lack of memory 62 times.".into())
+    );
+}
+
+#[test]
+fn memory_in_a_closed_pool_and_calls_that_went_unwatched_are_not_clean() {
+    let mut program = Program::new();
+    let stack = ["tsl::BFCAllocator::Extend /usr/include/bfc.cc:1", "step /project/train.py:2"];
+    let pool = program.site_at(Kind::Device, "cuMemCreate", &stack);
+    program.make(pool, 60_810 * MIB);
+    assert_eq!(
+        conclusion(&program),
+        (Outcome::Unsure, "No errors, but 60,810 MiB in a pool could not be checked.".into())
+    );
+
+    let mut program = Program::new();
+    program.snapshot.notes.push(culeak_record::Note::Unwatched { function: "cuMemAlloc_v3".into() });
+    assert_eq!(conclusion(&program).0, Outcome::Unsure);
+}
+
+#[test]
+fn a_suppression_that_matches_in_no_process_is_named() {
+    let with_site_in = |file: &str| {
+        let mut program = Program::new();
+        program.site_at(Kind::Device, "cudaMalloc", &[&format!("main /project/{file}:1")]);
+        program.report_with(&[], "leak:first.cu\ngrowth:first.cu:9$\nleak:second.cu\nnothing_recorded:*")
+    };
+    let text = render(Format::Text, vec![with_site_in("first.cu"), with_site_in("second.cu")], &[]);
+    assert!(text.contains("note: 1 suppression matched nothing: growth:first.cu:9$ (line 2)\n"), "{text}");
 }

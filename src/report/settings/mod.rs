@@ -12,8 +12,8 @@ use culeak_record::{Kind, RUN_VARIABLE};
 pub use file_name::FileName;
 pub use values::{Destination, FailOn, Frames};
 
-use crate::Severity;
 use crate::pattern::Pattern;
+use crate::{Rule, Severity};
 
 const PREFIX: &str = "CULEAK_";
 
@@ -123,6 +123,11 @@ impl Settings {
         let mut settings = Self::default();
         let complaints = latest.iter().filter_map(|(name, value)| settings.set(name, value).err()).collect();
         (settings, complaints)
+    }
+
+    /// The status that a finding of this rule calls for in place of 0, at its usual severity.
+    pub fn status_for(&self, rule: Rule) -> Option<i32> {
+        self.error_exitcode.filter(|_| self.fail_on.iter().any(|on| on.matches(rule, rule.severity())))
     }
 
     fn set(&mut self, name: &OsStr, value: &OsStr) -> Result<(), Complaint> {

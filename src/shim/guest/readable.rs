@@ -44,7 +44,7 @@ impl Window {
             return true;
         }
         let page = address & !(PAGE - 1);
-        let is_readable = is_readable(page);
+        let is_readable = is_readable(address & !3);
         if is_readable {
             *self = Self { start: page, bytes: PAGE };
         }

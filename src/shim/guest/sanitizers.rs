@@ -1,4 +1,6 @@
-//! What the sanitizers' runtimes ask of a process as they start. The program's own answers, if it has any, come first.
+//! What memory checkers need to hear from us, so that a clean program stays clean.
+//!
+//! The sanitizers' runtimes ask as they start. The program's own answers, if it has any, come first.
 
 use std::ffi::c_char;
 
@@ -12,4 +14,28 @@ extern "C" fn __asan_default_options() -> *const c_char {
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn __tsan_default_suppressions() -> *const c_char {
     c"called_from_lib:libshim.so\n".as_ptr()
+}
+
+/// Tells valgrind that these words were read on purpose, though the program may never have set them.
+///
+/// The request is a run of rotations that adds up to none, which valgrind recognises and a processor just executes.
+pub fn mark_as_defined(words: &mut [u64]) {
+    const MAKE_MEM_DEFINED: usize = 0x4d43_0002;
+    let request = [MAKE_MEM_DEFINED, words.as_mut_ptr() as usize, size_of_val(words), 0, 0, 0];
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: it changes only the flags and the register for the answer.
+    unsafe {
+        std::arch::asm!(
+            "rol rdi, 3", "rol rdi, 13", "rol rdi, 61", "rol rdi, 51", "xchg rbx, rbx",
+            in("rax") &request, inout("rdx") 0_usize => _,
+        )
+    };
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: it changes only the register for the answer.
+    unsafe {
+        std::arch::asm!(
+            "ror x12, x12, #3", "ror x12, x12, #13", "ror x12, x12, #51", "ror x12, x12, #61", "orr x10, x10, x10",
+            in("x4") &request, inout("x3") 0_usize => _,
+        )
+    };
 }

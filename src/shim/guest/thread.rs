@@ -3,15 +3,13 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicU64, Ordering::*};
-use std::sync::{Mutex, OnceLock};
 
-use super::lock;
+use super::{ProcessLock, contain, keep_errno};
 use crate::ledger::OwnerId;
 use crate::recorder::Local;
 use crate::stack::Unwinder;
 
-/// The states of threads that have ended, with their caches still warm.
-pub(super) static SPARE: Mutex<Vec<Spare>> = Mutex::new(Vec::new());
+static RETIREMENT: ProcessLock<Retirement> = ProcessLock::new(Retirement { key: None, spare: Vec::new() });
 static ACTIVITIES: boxcar::Vec<Activity> = boxcar::Vec::new();
 
 thread_local! {
@@ -23,6 +21,8 @@ pub struct Thread {
     /// The innermost hook that is waiting for its real function, and an address in that hook's frame.
     scope: Cell<Option<(Scope, usize)>>,
     activity: &'static Activity,
+    /// A hook has only forwarded, because this thread was in a hook already.
+    pub has_missed_a_call: Cell<bool>,
     /// Borrowed while we do our own work, so a hook that is reached from there only forwards.
     pub state: RefCell<State>,
 }
@@ -52,38 +52,53 @@ pub enum Scope {
 #[repr(align(128))]
 struct Activity(AtomicU64);
 
-pub(super) struct Spare(&'static Thread);
+struct Retirement {
+    /// Its destructor tells us that a thread ends.
+    key: Option<libc::pthread_key_t>,
+    /// The states of threads that have ended, with their caches still warm.
+    spare: Vec<Spare>,
+}
+
+struct Spare(&'static Thread);
 
 // SAFETY: a state becomes spare only as its thread ends, so one thread at a time uses it.
 unsafe impl Send for Spare {}
 
 impl Thread {
+    /// `None` if there is no memory for it.
     #[inline]
-    pub fn current() -> &'static Self {
-        CURRENT.get().unwrap_or_else(Self::adopt)
+    pub fn current() -> Option<&'static Self> {
+        CURRENT.get().or_else(Self::adopt)
     }
 
-    /// Whether this thread was interrupted in our own work, and so may hold our locks.
+    /// Whether a signal handler has taken this thread out of a hook, so that the hooks which it reaches only forward.
     pub fn is_interrupted() -> bool {
-        CURRENT.get().is_some_and(|thread| thread.state.try_borrow_mut().is_err())
+        CURRENT.get().is_some_and(|thread| thread.state.try_borrow_mut().is_err() || thread.scope() == Scope::Driver)
     }
 
     #[cold]
-    fn adopt() -> &'static Self {
-        let spare = lock(&SPARE).pop();
-        let thread = spare.map_or_else(
-            || {
-                let activity = &ACTIVITIES[ACTIVITIES.push(Activity::default())];
-                &*Box::leak(Box::new(Self { scope: Cell::new(None), activity, state: RefCell::default() }))
-            },
-            |spare| spare.0,
-        );
-        CURRENT.set(Some(thread));
-        if let Some(key) = retirement_key() {
-            // SAFETY: the key exists, and its destructor expects a `Thread`.
-            unsafe { libc::pthread_setspecific(key, std::ptr::from_ref(thread).cast()) };
-        }
-        thread
+    fn adopt() -> Option<&'static Self> {
+        let adopt = || {
+            let mut retirement = RETIREMENT.lock();
+            let thread = retirement.spare.pop().map_or_else(Self::create, |spare| spare.0);
+            CURRENT.set(Some(thread));
+            retirement.key = retirement.key.or_else(create_retirement_key);
+            (thread, retirement.key)
+        };
+        keep_errno(|| {
+            let (thread, key) = contain(adopt)?;
+            if let Some(key) = key {
+                // SAFETY: the key exists, and its destructor ignores the value.
+                unsafe { libc::pthread_setspecific(key, std::ptr::from_ref(thread).cast()) };
+            }
+            Some(thread)
+        })
+    }
+
+    fn create() -> &'static Self {
+        let activity = &ACTIVITIES[ACTIVITIES.push(Activity::default())];
+        let (scope, has_missed_a_call, state) = Default::default();
+        Box::leak(Box::new(Self { scope, activity, has_missed_a_call, state }))
     }
 
     #[inline]
@@ -101,7 +116,7 @@ impl Thread {
     #[cold]
     fn check(&self, scope: Scope, anchor: usize) -> Scope {
         let look = || Some(self.state.try_borrow_mut().ok()?.unwinder.is_inside_hook(anchor));
-        if scope != Scope::Program && super::keep_errno(|| super::contain(look)) == Some(Some(false)) {
+        if scope != Scope::Program && keep_errno(|| contain(look)) == Some(Some(false)) {
             self.leave(None);
             return Scope::Program;
         }
@@ -140,6 +155,11 @@ impl Thread {
         }
     }
 
+    /// In a forked child, whose other threads are gone.
+    pub fn forget_others() {
+        ACTIVITIES.iter().for_each(|(_, activity)| activity.0.store(0, Relaxed));
+    }
+
     /// Changes whenever another thread makes a call. `None` while one is in the middle of one.
     pub fn activity_of_others(&self) -> Option<u64> {
         let others = ACTIVITIES.iter().map(|(_, other)| other).filter(|other| !std::ptr::eq(*other, self.activity));
@@ -147,26 +167,17 @@ impl Thread {
     }
 }
 
-/// In a forked child, whose other threads are gone.
-pub(super) fn forget_others() {
-    ACTIVITIES.iter().for_each(|(_, activity)| activity.0.store(0, Relaxed));
-}
-
-fn retirement_key() -> Option<libc::pthread_key_t> {
+fn create_retirement_key() -> Option<libc::pthread_key_t> {
     extern "C" fn retire(_: *mut c_void) {
         let Some(thread) = CURRENT.take() else { return };
         thread.leave(None);
         if let Ok(mut state) = thread.state.try_borrow_mut() {
             state.unwinder.forget_stack();
             drop(state);
-            lock(&SPARE).push(Spare(thread));
+            contain(|| RETIREMENT.lock().spare.push(Spare(thread)));
         }
     }
-    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
-    let _no_fork = super::fork::hold_off();
-    *KEY.get_or_init(|| {
-        let mut key = 0;
-        // SAFETY: `key` is writable, and the destructor never unwinds.
-        (unsafe { libc::pthread_key_create(&mut key, Some(retire)) } == 0).then_some(key)
-    })
+    let mut key = 0;
+    // SAFETY: `key` is writable, and the destructor never unwinds.
+    (unsafe { libc::pthread_key_create(&mut key, Some(retire)) } == 0).then_some(key)
 }

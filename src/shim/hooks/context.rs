@@ -94,7 +94,7 @@ fn end(call: Call<Status>, how: End) -> Status {
     let context = visit.record_if_started(|recorder| {
         let context = how.target(&recorder.ledger.contexts);
         if let Some(last) = context.filter(|context| !how.is_release() || context.retains <= Some(1)) {
-            recorder.before_context_ends(&last);
+            recorder.before_context_ends(&last)?;
         }
         Ok(context)
     });

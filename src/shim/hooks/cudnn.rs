@@ -2,7 +2,6 @@
 
 use std::ffi::c_char;
 use std::io;
-use std::sync::Mutex;
 
 use culeak_record::{Amount, Kind};
 
@@ -10,7 +9,7 @@ use super::calls::SUCCESS;
 use super::declare::{Call, Ptr, hook, hooks};
 use super::{Any, Handle, Status};
 use crate::guest::readable::Window;
-use crate::guest::{Scope, lock};
+use crate::guest::{Lock, Scope};
 use crate::ledger::Account;
 use crate::recorder::{Placement, Recorder, Visit};
 
@@ -18,7 +17,7 @@ const OPERATION_GRAPH: u32 = 15;
 const LONGEST_MESSAGE: usize = 1 << 20;
 
 /// The site that registered the current callback.
-pub type Registration = Mutex<Option<&'static Account>>;
+pub type Registration = Lock<Option<&'static Account>>;
 
 /// The backend API has no call for a search. A framework builds a graph, then runs and times one plan after another.
 #[derive(Default)]
@@ -70,7 +69,7 @@ hooks! {
 hook!(private message(severity: Any, user_data: Any, details: Any, text: Ptr<c_char>) -> (), call, {
     let Some(visit) = Visit::begin_unchecked() else { return (call.forward)() };
     visit.record_if_started(|recorder| {
-        let Some(site) = *lock(&recorder.session.log_callback) else { return Ok(()) };
+        let Some(site) = *recorder.session.log_callback.lock() else { return Ok(()) };
         recorder.ledger.count(site, &mut recorder.local.pace, Amount::one(message_bytes(text.address())), recorder.now)
     });
     visit.thread.within(Scope::Program, call.forward)
@@ -112,7 +111,7 @@ fn set_callback(call: Call<Status>, mask: Any, user_data: Any, callback: usize) 
     // Messages begin during the call, so the site has to be there first.
     let earlier = visit.record(|recorder| {
         let site = recorder.site(Kind::Logging, call.name, None)?;
-        Ok(lock(&recorder.session.log_callback).replace(site))
+        Ok(recorder.session.log_callback.lock().replace(site))
     });
     // SAFETY: `real` is a `cudnnSetCallback`, and the wrapper has the callback's signature.
     let forward = || unsafe {
@@ -122,7 +121,7 @@ fn set_callback(call: Call<Status>, mask: Any, user_data: Any, callback: usize) 
     };
     let status = visit.thread.within(Scope::Driver, &forward);
     if let Some(earlier) = earlier.filter(|_| status != SUCCESS) {
-        visit.record(|recorder| Ok(std::mem::replace(&mut *lock(&recorder.session.log_callback), earlier)));
+        visit.record(|recorder| Ok(std::mem::replace(&mut *recorder.session.log_callback.lock(), earlier)));
     }
     status
 }

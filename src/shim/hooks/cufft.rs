@@ -6,6 +6,7 @@ use super::calls::SUCCESS;
 use super::declare::{Call, Ptr, hooks};
 use super::owned::{self, Library};
 use super::{Any, Status};
+use crate::guest::{contain, keep_errno};
 use crate::ledger::{Key, OwnerId, Space};
 use crate::loader::modules;
 use crate::recorder::Recorder;
@@ -80,10 +81,13 @@ fn describe(recorder: &Recorder, owner: OwnerId, shape: Shape) {
 
 /// Each copy of cuFFT counts its plans from 1. An interposer is taken to stand for the first copy.
 fn key(call: Call<Status>, plan: Plan) -> Key {
-    let modules = crate::guest::keep_errno(modules::current);
-    let copies = || modules.list.iter().filter(|module| module.title().starts_with(b"libcufft.so"));
-    let copy = copies().find(|copy| copy.holds(call.real)).or_else(|| copies().next());
-    let serial = copy.or_else(|| modules.at(call.real)).map_or(0, |module| module.serial);
+    let serial_of_copy = || {
+        let modules = modules::current();
+        let copies = || modules.list.iter().filter(|module| module.title().starts_with(b"libcufft.so"));
+        let copy = copies().find(|copy| copy.holds(call.real)).or_else(|| copies().next());
+        copy.or_else(|| modules.at(call.real)).map_or(0, |module| module.serial)
+    };
+    let serial = keep_errno(|| contain(serial_of_copy)).unwrap_or(0);
     Key { space: Space::Plan, id: serial << 32 | u64::from(plan as u32) }
 }
 

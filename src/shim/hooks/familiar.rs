@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Handle;
-use crate::startup::rough_seconds;
+use crate::guest::clock::rough_seconds;
 
 const PASS_BITS: u32 = 4;
 const MOST_PASSES: u64 = (1 << PASS_BITS) - 1;

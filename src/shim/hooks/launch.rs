@@ -6,17 +6,13 @@ use super::calls::{OUT_OF_MEMORY, SUCCESS};
 use super::declare::{Call, Ptr, hooks};
 use super::{Any, Handle, Status, familiar};
 use crate::guest::Scope;
-use crate::ledger::{Key, Ledger, Space};
+use crate::ledger::{Key, Space};
 use crate::recorder::{Placement, Visit};
 use crate::stack::mix;
 
-/// The stack that every thread has anyway.
-const USUAL_LOCAL_BYTES: u64 = 1024;
-
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Use {
     Kernel(Handle),
-    Graph(Handle),
     /// Anything else, with a number that tells one such use from another.
     Other(u64),
 }
@@ -24,18 +20,12 @@ enum Use {
 impl Use {
     #[inline]
     fn handle(self) -> Handle {
-        let (Self::Kernel(handle) | Self::Graph(handle) | Self::Other(handle)) = self;
+        let (Self::Kernel(handle) | Self::Other(handle)) = self;
         handle
     }
 
-    fn graph(self) -> Option<Key> {
-        if let Self::Graph(id) = self { Some(Key { space: Space::Graph, id }) } else { None }
-    }
-
-    /// A new graph often gets the handle of one that was destroyed.
-    fn identity(self, ledger: &Ledger) -> u64 {
-        let graph = self.graph().and_then(|graph| ledger.find(graph));
-        graph.map_or(self.handle(), |(entry, _)| mix(self.handle(), entry.born.into()))
+    fn kernel(self) -> Option<Handle> {
+        if let Self::Kernel(kernel) = self { Some(kernel) } else { None }
     }
 }
 
@@ -51,7 +41,7 @@ hooks! {
     fn cuLaunchKernelEx | cuLaunchKernelEx_ptsz(config: Any, kernel: Handle, parameters: Any, extra: Any) -> Status = |call|
         launch(call, kernel);
     fn cuGraphLaunch | cuGraphLaunch_ptsz | cuGraphUpload | cuGraphUpload_ptsz(graph: Handle, stream: Handle) -> Status =
-        |call| look_closer(call, Use::Graph(graph));
+        |call| launch_graph(call, graph);
 
     fn cuCtxSetLimit(limit: u32, value: u64) -> Status = |call| watch(call, Use::Other(value << 8 | u64::from(limit)));
     fn cuFuncLoad(kernel: Handle) -> Status = |call| watch(call, Use::Other(kernel));
@@ -82,9 +72,8 @@ fn look_closer(call: Call<Status>, what: Use) -> Status {
     let Some(visit) = Visit::begin() else { return (call.forward)() };
     let before = visit.record(|recorder| {
         let place = recorder.place(Placement::Context)?;
-        Ok(recorder
-            .is_first_use(call.name, what.identity(recorder.ledger))
-            .then(|| (place, recorder.begin_measuring(Kind::Cost, place.device))))
+        let is_first = recorder.is_first_use(call.name, what.handle());
+        Ok(is_first.then(|| (place, recorder.begin_measuring_launch(Kind::Cost, place.device, what.kernel()))))
     });
     let Some((place, reading)) = before.flatten() else { return (call.forward)() };
     let status = visit.thread.within(Scope::Driver, call.forward);
@@ -92,22 +81,39 @@ fn look_closer(call: Call<Status>, what: Use) -> Status {
         if status != SUCCESS {
             return if status == OUT_OF_MEMORY { recorder.failed(Kind::Cost, call.name, place, None) } else { Ok(()) };
         }
-        recorder.note_use(call.name, what.identity(recorder.ledger));
-        if !matches!(what, Use::Other(_)) {
+        recorder.note_use(call.name, what.handle());
+        if what.kernel().is_some() {
             place.mark_used();
         }
         let Some(bytes) = recorder.cost_since(reading).filter(|&bytes| bytes != 0) else { return Ok(()) };
         // The whole device's figure also moves with other processes, so it needs the kernel's own word for the cost.
-        let has_arrays = |kernel| recorder.local.driver.local_bytes(kernel) > Some(USUAL_LOCAL_BYTES);
-        if !reading.is_some_and(|reading| reading.is_own) && !matches!(what, Use::Kernel(kernel) if has_arrays(kernel))
-        {
-            return Ok(());
-        }
-        match what.graph().map(|graph| recorder.ledger.resize(graph, bytes as i64, recorder.now)).transpose()?.flatten()
-        {
-            Some(_) => Ok(()),
-            None => recorder.charge(call.name, place, bytes),
-        }
+        let is_ours = reading.is_some_and(|reading| reading.is_own)
+            || what.kernel().is_some_and(|kernel| recorder.has_local_arrays(kernel));
+        if is_ours { recorder.charge(call.name, place, bytes) } else { Ok(()) }
     });
+    status
+}
+
+/// A graph takes its memory when it is instantiated, even for local arrays, so there is nothing to measure here. Programs
+/// count on graphs that they launch together to overlap, and time the first launches, so those are not held up by a sample.
+fn launch_graph(call: Call<Status>, graph: Handle) -> Status {
+    let Some(visit) = Visit::begin() else { return (call.forward)() };
+    let place = visit.record_without_sampling(|recorder| {
+        let place = recorder.place(Placement::Context)?;
+        place.mark_used();
+        // A new graph often gets the handle of one that was destroyed.
+        let born = recorder.ledger.find(Key { space: Space::Graph, id: graph }).map_or(0, |(entry, _)| entry.born);
+        let identity = mix(graph, born.into());
+        if recorder.is_first_use(call.name, identity) {
+            recorder.note_use(call.name, identity);
+        } else {
+            recorder.sample_if_due()?;
+        }
+        Ok(place)
+    });
+    let status = visit.thread.within(Scope::Driver, call.forward);
+    if let Some(place) = place.filter(|_| status == OUT_OF_MEMORY) {
+        visit.record(|recorder| recorder.failed(Kind::Cost, call.name, place, None));
+    }
     status
 }

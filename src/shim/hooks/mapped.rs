@@ -7,7 +7,7 @@ use culeak_record::Kind;
 use super::calls::{SUCCESS, watch};
 use super::declare::{Call, Ptr, hooks};
 use super::{Any, Handle, Status};
-use crate::guest::{Scope, lock};
+use crate::guest::Scope;
 use crate::ledger::{Key, Link, Mappings, Space};
 use crate::recorder::{Placement, Recorder, Visit};
 
@@ -60,12 +60,12 @@ hooks! {
 
 fn back(recorder: &Recorder, handle: Handle) -> Key {
     let backing = recorder.ledger.fresh_key(Space::Backing);
-    lock(&recorder.ledger.mappings).add(Link::Handle { handle, backing });
+    recorder.ledger.mappings.lock().add(Link::Handle { handle, backing });
     backing
 }
 
 fn link(recorder: &Recorder, status: Status, find: impl FnOnce(&Mappings) -> Option<Link>) -> Option<Link> {
-    let mut mappings = lock(&recorder.ledger.mappings);
+    let mut mappings = recorder.ledger.mappings.lock();
     (status == SUCCESS).then(|| find(&mappings))?.inspect(|&link| mappings.add(link))
 }
 
@@ -83,16 +83,16 @@ fn map(recorder: &mut Recorder, status: Status, start: Handle, bytes: u64, handl
 
 fn unlink(call: Call<Status>, id: Handle, detach: &dyn Fn(&mut Mappings) -> Vec<Link>) -> Status {
     let Some(visit) = Visit::begin() else { return (call.forward)() };
-    let links = visit.record_if_started(|recorder| Ok(detach(&mut lock(&recorder.ledger.mappings))));
+    let links = visit.record_if_started(|recorder| Ok(detach(&mut recorder.ledger.mappings.lock())));
     let status = visit.thread.within(Scope::Driver, call.forward);
     visit.record_if_started(|recorder| {
         let links = links.unwrap_or_default();
         if !recorder.counts_as_freed(status) {
-            links.into_iter().for_each(|link| lock(&recorder.ledger.mappings).attach(link));
+            links.into_iter().for_each(|link| recorder.ledger.mappings.lock().attach(link));
             return recorder.refused(call.name, Key { space: Space::Address, id }, status);
         }
         for link in links {
-            let Some(backing) = lock(&recorder.ledger.mappings).cut(link) else { continue };
+            let Some(backing) = recorder.ledger.mappings.lock().cut(link) else { continue };
             let freeing = recorder.begin_free(call.name, backing)?;
             recorder.finish_free(call.name, backing, &freeing, SUCCESS)?;
         }

@@ -7,7 +7,7 @@ use super::declare::{Call, Ptr, hooks};
 use super::mapped::Properties;
 use super::memory::IpcHandle;
 use super::{Any, Handle, Status};
-use crate::guest::Scope;
+use crate::guest::{Scope, contain, keep_errno};
 use crate::ledger::{Key, Space};
 use crate::recorder::{Placement, Visit};
 
@@ -71,7 +71,9 @@ hooks! {
     fn cuMemPoolImportFromShareableHandle(pool: Ptr<Handle>, shared: Any, kind: Any, flags: Any) -> Status = |call|
         create(call, POOL, pool, Nothing);
     fn cuMemPoolDestroy(pool: Handle) -> Status = |call| {
-        crate::session::current().inspect(|session| session.devices.all().for_each(|device| device.remove_pool(pool)));
+        if let Some(session) = crate::session::current() {
+            keep_errno(|| contain(|| session.devices.all().for_each(|device| device.remove_pool(pool))));
+        }
         free(call, Space::Pool, pool)
     };
 }

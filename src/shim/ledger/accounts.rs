@@ -12,7 +12,7 @@ use culeak_record::{Amount, Role, SiteId};
 
 use super::book::{Book, Call};
 use super::{Ledger, Map};
-use crate::guest::{BriefGuard, BriefLock, lock};
+use crate::guest::{Guard, Lock};
 
 pub(super) const LANES: usize = 65;
 const WINDOW_SECONDS: f64 = 0.02;
@@ -38,7 +38,7 @@ pub struct Account {
 
 #[derive(Default)]
 #[repr(align(128))]
-pub(super) struct Lane(BriefLock<LaneState>);
+pub(super) struct Lane(Lock<LaneState>);
 
 #[derive(Default)]
 struct LaneState {
@@ -146,7 +146,7 @@ impl Ledger {
     pub fn mark_segment(&self, account: &Account) -> io::Result<()> {
         if !account.is_segment.swap(true, Relaxed) {
             self.post(account, Tally::become_segment)?;
-            lock(&self.book).set_role(account.site, Role::Segment);
+            self.book.lock().set_role(account.site, Role::Segment);
         }
         Ok(())
     }
@@ -178,7 +178,7 @@ impl Ledger {
     pub(super) fn advance(&self, moments: u64, now: f64) -> u64 {
         let (moments, has_new_tick) = self.header.clock.advance(moments, now);
         if has_new_tick {
-            let _alone = lock(&self.stamping);
+            let _alone = self.stamping.lock();
             self.header.clock.stamp((self.seconds)());
         }
         moments
@@ -189,7 +189,7 @@ impl Ledger {
         // What a library makes before the first moment belongs to the first tick.
         let moments = moments.max(1);
         if account.tally.closes_a_tick(moments) && account.history.get().is_none() {
-            let history = lock(&self.book).writer.history(account.tally_id)?;
+            let history = self.book.lock().writer.history(account.tally_id)?;
             account.history.get_or_init(|| history);
         }
         account.tally.observe(moments, account.history.get().copied());
@@ -202,14 +202,14 @@ impl Ledger {
         shared: &'static Account,
         pace: &mut Pace,
         now: f64,
-    ) -> io::Result<(BriefGuard<'_, LaneState>, &'static Account)> {
+    ) -> io::Result<(Guard<'_, LaneState>, &'static Account)> {
         pace.count_event(now);
         if pace.is_aside {
             let mut lane = self.lanes[pace.side_lane].0.lock();
             if let Some(&account) = lane.accounts.get(&shared.site) {
                 return Ok((lane, account));
             }
-            if !lock(&self.book).is_full() {
+            if !self.book.lock().is_full() {
                 let role = if shared.is_segment() { Role::Segment } else { shared.role };
                 return self
                     .account_in(pace.side_lane, &mut lane, shared.site, shared.call, role)
@@ -235,7 +235,7 @@ impl Ledger {
         if let Some(known) = state.accounts.get(&site) {
             return Ok(known);
         }
-        let mut book = lock(&self.book);
+        let mut book = self.book.lock();
         let (gauge_id, gauge) = self.gauge_in(state, &mut book, call.device.filter(|_| call.kind.occupies_device()))?;
         let (tally_id, tally) = book.writer.tally(site, call.kind, role, gauge_id)?;
         if lane != 0 {

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use culeak_record::layout::{SITE_BYTES_LIMIT, SITE_LIMIT, SiteWords};
+use culeak_record::layout::{FREE_SITE_LIMIT, SITE_BYTES_LIMIT, SITE_LIMIT, SiteWords};
 use culeak_record::{FrameId, Kind, Language, Module, ModuleId, NewSite, Note, Role, SiteId, Writer};
 
 use super::Map;
@@ -54,6 +54,8 @@ pub(super) struct Book {
     sites: Map<(Call, Box<[FrameId]>, bool), SiteId>,
     /// By site.
     written: Vec<(&'static SiteWords, Box<[FrameId]>, bool)>,
+    /// How many of those are frees.
+    free_sites: usize,
     notes: Vec<Note>,
     pub site_limit: usize,
 }
@@ -67,7 +69,7 @@ impl Frame {
 impl Book {
     pub fn new(writer: Writer) -> Self {
         let (modules, texts, frames, sites, written, notes) = Default::default();
-        Self { writer, modules, texts, frames, sites, written, notes, site_limit: SITE_LIMIT }
+        Self { writer, modules, texts, frames, sites, written, free_sites: 0, notes, site_limit: SITE_LIMIT }
     }
 
     pub fn note(&mut self, note: Note) -> io::Result<()> {
@@ -79,7 +81,12 @@ impl Book {
     }
 
     pub fn is_full(&self) -> bool {
-        self.written.len() >= self.site_limit || self.writer.bytes() >= SITE_BYTES_LIMIT
+        self.written.len() - self.free_sites >= self.site_limit || self.writer.bytes() >= SITE_BYTES_LIMIT
+    }
+
+    /// Half of the sites for frees are kept for those that the driver refuses.
+    pub fn has_room_for_ordinary_frees(&self) -> bool {
+        self.free_sites < FREE_SITE_LIMIT / 2 && !self.is_full()
     }
 
     pub fn site(&mut self, call: Call, role: Role, stack: &Stack) -> io::Result<SiteId> {
@@ -114,6 +121,10 @@ impl Book {
         if self.is_full() && !stack.is_empty() {
             return self.overflow_site(call, role);
         }
+        if call.kind == Kind::Free && self.free_sites >= FREE_SITE_LIMIT && !stack.is_empty() {
+            return self.site_of(call, role, (Box::default(), true), Box::default());
+        }
+        self.free_sites += usize::from(call.kind == Kind::Free);
         let api = self.text(call.api)?;
         let site = NewSite { kind: call.kind, role, api, device: call.device, stack: &stack, cut: key.2 };
         let (id, words) = self.writer.site(&site)?;
@@ -124,7 +135,7 @@ impl Book {
 
     fn overflow_site(&mut self, call: Call, role: Role) -> io::Result<SiteId> {
         if !self.notes.iter().any(|note| matches!(note, Note::SiteLimit { .. })) {
-            self.note(Note::SiteLimit { limit: self.written.len() as u64 })?;
+            self.note(Note::SiteLimit { limit: (self.written.len() - self.free_sites) as u64 })?;
         }
         self.site_of(call, role, (Box::default(), true), Box::default())
     }

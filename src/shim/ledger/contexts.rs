@@ -1,14 +1,13 @@
 //! The live contexts, and what their end does to all that was made in them.
 
 use std::io;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::*};
 
 use culeak_record::layout::ObjectWords;
 use culeak_record::{Amount, Kind, Role};
 
 use super::{Account, ContextId, Ending, Key, Ledger, Pace, Resource, Space};
-use crate::guest::lock;
+use crate::guest::Lock;
 
 #[derive(Clone, Copy)]
 pub struct Context {
@@ -23,7 +22,7 @@ pub struct Context {
 
 #[derive(Default)]
 pub struct Contexts {
-    live: Mutex<Vec<Context>>,
+    live: Lock<Vec<Context>>,
     generation: AtomicU64,
     count: AtomicUsize,
 }
@@ -55,11 +54,11 @@ impl Contexts {
     }
 
     pub fn all(&self) -> Vec<Context> {
-        lock(&self.live).clone()
+        self.live.lock().clone()
     }
 
     pub fn find(&self, is_wanted: impl Fn(&Context) -> bool) -> Option<Context> {
-        lock(&self.live).iter().copied().find(is_wanted)
+        self.live.lock().iter().copied().find(is_wanted)
     }
 
     pub fn primary(&self, device: u32) -> Option<Context> {
@@ -68,7 +67,7 @@ impl Contexts {
 
     /// Returns the new count, or `None` if the device has no primary context.
     pub fn change_retains(&self, device: u32, change: i32) -> Option<u32> {
-        let mut live = lock(&self.live);
+        let mut live = self.live.lock();
         let retains = live.iter_mut().filter(|context| context.device == device).find_map(|c| c.retains.as_mut())?;
         *retains = retains.saturating_add_signed(change);
         Some(*retains)
@@ -78,7 +77,7 @@ impl Contexts {
 impl Ledger {
     /// Two threads may both have thought themselves the first to retain a primary context. The second only counts.
     pub fn begin_context(&self, site: &'static Account, handle: u64, is_primary: bool, bytes: u64) -> io::Result<()> {
-        let (device, mut live) = (site.call.device.unwrap_or(0), lock(&self.contexts.live));
+        let (device, mut live) = (site.call.device.unwrap_or(0), self.contexts.live.lock());
         let same = live.iter_mut().find(|other| is_primary && other.handle == handle);
         if let Some(retains) = same.and_then(|context| context.retains.as_mut()) {
             *retains += 1;
@@ -102,7 +101,7 @@ impl Ledger {
 
     /// What the program left in the context stays live. What the driver and libraries kept there for themselves is freed.
     pub fn end_context(&self, context: &Context, ending: Ending) -> io::Result<()> {
-        let mut live = lock(&self.contexts.live);
+        let mut live = self.contexts.live.lock();
         let Some(position) = live.iter().position(|other| other.key == context.key) else { return Ok(()) };
         live.remove(position);
         self.contexts.note_change(&live);

@@ -2,14 +2,13 @@
 
 use std::cmp::Reverse;
 use std::io;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use culeak_record::layout::{FailureWords, MAX_HOLDERS, MAX_PINS};
 use culeak_record::{Amount, Failure, Kind, Pin, SiteId};
 
 use super::{Account, Call, Entry, Ledger, Map, Space};
-use crate::guest::lock;
+use crate::guest::Lock;
 
 /// Surveys of the holders take no more than this share of the time of a program that fails again and again.
 const SURVEY_SHARE: f64 = 0.05;
@@ -26,7 +25,7 @@ pub struct Shortage {
 }
 
 pub(super) struct Failures {
-    known: Mutex<Map<SiteId, Known>>,
+    known: Lock<Map<SiteId, Known>>,
     /// The smallest request that has failed and not yet succeeded.
     smallest: AtomicU64,
 }
@@ -40,13 +39,13 @@ struct Known {
 
 impl Default for Failures {
     fn default() -> Self {
-        Self { known: Mutex::default(), smallest: AtomicU64::new(u64::MAX) }
+        Self { known: Lock::default(), smallest: AtomicU64::new(u64::MAX) }
     }
 }
 
 impl Ledger {
     pub fn fail(&self, site: &Account, shortage: Shortage) -> io::Result<()> {
-        let (now, mut all) = ((self.seconds)(), lock(&self.failures.known));
+        let (now, mut all) = ((self.seconds)(), self.failures.known.lock());
         let earlier = all.remove(&site.site);
         let words = earlier.as_ref().map_or_else(|| self.with_writer(|w| w.failure()), |known| Ok(known.words))?;
         let (failures, first_seconds) =
@@ -78,6 +77,13 @@ impl Ledger {
         Ok(())
     }
 
+    pub fn latest_shortage(&self, site: &Account) -> Option<Shortage> {
+        let all = self.failures.known.lock();
+        let Failure { requested_bytes, free_bytes, own_bytes, other_process_bytes, idle_bytes, .. } =
+            all.get(&site.site)?.failure;
+        Some(Shortage { requested_bytes, free_bytes, own_bytes, other_process_bytes, idle_bytes })
+    }
+
     /// What visible pools have reserved on the device and not handed out, if there are any.
     pub fn idle_in_segments(&self, device: Option<u32>) -> Option<u64> {
         let bytes = |is_wanted: fn(&Account) -> bool| {
@@ -98,7 +104,7 @@ impl Ledger {
 
     #[cold]
     fn recover(&self, call: Call, bytes: u64) {
-        let mut all = lock(&self.failures.known);
+        let mut all = self.failures.known.lock();
         let mut smallest = u64::MAX;
         for known in all.values_mut().filter(|known| !known.failure.recovered) {
             let is_alike = known.call.kind == call.kind

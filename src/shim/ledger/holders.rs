@@ -6,7 +6,6 @@ use culeak_record::{Amount, Holder, Note, SiteId};
 use culeak_report::Made;
 
 use super::{Ledger, Map};
-use crate::guest::lock;
 
 /// A few objects may be lost from sight for a moment, as while an operation works on them.
 const OBJECTS_TO_RETRACT: u64 = 8;
@@ -46,12 +45,12 @@ impl Holders {
 impl Ledger {
     pub fn poll_for_growth(&self) -> bool {
         let now = self.memory_by_site();
-        lock(&self.holders).poll(now)
+        self.holders.lock().poll(now)
     }
 
     pub fn begin_search(&self, only_grown: bool) -> io::Result<Vec<Made>> {
         self.note(Note::HoldersSought)?;
-        let mut holders = lock(&self.holders);
+        let mut holders = self.holders.lock();
         let due = if only_grown { holders.grown().collect() } else { self.memory_by_site() };
         for (&site, &now) in &due {
             let most = holders.searched.entry(site).or_default();
@@ -62,7 +61,7 @@ impl Ledger {
 
     /// An empty path says that the holder is unknown. What holds a remnant does not replace what held the bulk.
     pub fn set_holder(&self, site: SiteId, seen: Amount, path: &str) -> io::Result<()> {
-        let (mut holders, holder) = (lock(&self.holders), Holder { path: path.into(), objects: seen.count });
+        let (mut holders, holder) = (self.holders.lock(), Holder { path: path.into(), objects: seen.count });
         let replaces = match holders.written.get(&site) {
             Some((earlier, bytes)) if *earlier == holder || seen.bytes < bytes / 2 => false,
             Some(_) => !path.is_empty() || seen.count >= OBJECTS_TO_RETRACT,

@@ -3,7 +3,7 @@
 use culeak_record::SiteId;
 use hashbrown::HashTable;
 
-use crate::guest::{BriefGuard, BriefLock};
+use crate::guest::{Guard, Lock};
 use crate::stack::mix;
 
 const SHARDS: usize = 1024;
@@ -117,7 +117,7 @@ struct Shard {
 /// Two cache lines, because processors fetch them in pairs.
 #[derive(Default)]
 #[repr(align(128))]
-struct Apart(BriefLock<Shard>);
+struct Apart(Lock<Shard>);
 
 pub(super) struct LiveTable(Box<[Apart]>);
 
@@ -185,7 +185,7 @@ impl LiveTable {
     }
 
     #[inline]
-    fn shard(&self, key: Key) -> (u64, BriefGuard<'_, Shard>) {
+    fn shard(&self, key: Key) -> (u64, Guard<'_, Shard>) {
         let hash = hash_of(key);
         // A pool has a lock of its own, so spreading its blocks would gain nothing and cost a cache miss for each.
         let index = if key.space == Space::Block { 0 } else { (hash >> 32) as usize % SHARDS };

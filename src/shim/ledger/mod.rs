@@ -19,7 +19,6 @@ mod since;
 mod tests;
 
 use std::io;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use culeak_record::layout::{Gauge, Header};
@@ -35,7 +34,7 @@ use self::live::LiveTable;
 pub use self::live::{ContextId, Entry, Key, Space};
 pub use self::mappings::{Link, Mappings};
 pub use self::owners::OwnerId;
-use crate::guest::lock;
+use crate::guest::Lock;
 
 pub type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
 
@@ -43,20 +42,20 @@ pub struct Ledger {
     pub header: &'static Header,
     /// The exact time. Events bring a rough one, which is cheaper.
     seconds: fn() -> f64,
-    book: Mutex<Book>,
-    stamping: Mutex<()>,
+    book: Lock<Book>,
+    stamping: Lock<()>,
     lanes: Box<[Lane]>,
     accounts: boxcar::Vec<&'static Account>,
     gauges: boxcar::Vec<(Option<u32>, &'static Gauge)>,
     live: LiveTable,
     numbers: AtomicU64,
     pub contexts: Contexts,
-    pub mappings: Mutex<Mappings>,
-    objects: Mutex<objects::Objects>,
-    owners: Mutex<owners::Owners>,
+    pub mappings: Lock<Mappings>,
+    objects: Lock<objects::Objects>,
+    owners: Lock<owners::Owners>,
     failures: failures::Failures,
-    refusals: Mutex<refusals::Refusals>,
-    holders: Mutex<holders::Holders>,
+    refusals: Lock<refusals::Refusals>,
+    holders: Lock<holders::Holders>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -100,7 +99,7 @@ impl Ledger {
         let (stamping, accounts, gauges, live, numbers, contexts) = Default::default();
         let (mappings, objects, owners, failures, refusals, holders) = Default::default();
         let (header, lanes) = (writer.header(), (0..LANES).map(|_| Lane::default()).collect());
-        let book = Mutex::new(Book::new(writer));
+        let book = Lock::new(Book::new(writer));
         Self {
             header,
             seconds,
@@ -122,18 +121,22 @@ impl Ledger {
     }
 
     pub fn with_writer<T>(&self, work: impl FnOnce(&mut Writer) -> T) -> T {
-        work(&mut lock(&self.book).writer)
+        work(&mut self.book.lock().writer)
     }
 
     /// Each note is written once.
     pub fn note(&self, note: Note) -> io::Result<()> {
-        lock(&self.book).note(note)
+        self.book.lock().note(note)
     }
 
     /// `role` matters only the first time.
     pub fn site(&self, call: Call, role: Role, stack: &Stack) -> io::Result<&'static Account> {
-        let site = lock(&self.book).site(call, role, stack)?;
+        let site = self.book.lock().site(call, role, stack)?;
         self.account(site, call, role)
+    }
+
+    pub fn has_room_for_ordinary_frees(&self) -> bool {
+        self.book.lock().has_room_for_ordinary_frees()
     }
 
     /// A key for something that the driver has no number for.

@@ -6,7 +6,6 @@ use culeak_record::SiteId;
 use culeak_record::layout::ObjectWords;
 
 use super::Ledger;
-use crate::guest::lock;
 
 /// A leak of plans must not make the record grow with the run.
 const MOST_OBJECTS: usize = 4096;
@@ -19,7 +18,7 @@ pub(super) struct Objects {
 
 impl Ledger {
     pub(super) fn begin_object(&self, site: SiteId, bytes: u64) -> io::Result<Option<&'static ObjectWords>> {
-        let mut objects = lock(&self.objects);
+        let mut objects = self.objects.lock();
         let object = match objects.spare.pop() {
             Some(spare) => spare,
             None if objects.made == MOST_OBJECTS => return Ok(None),
@@ -35,7 +34,7 @@ impl Ledger {
     pub(super) fn end_object(&self, object: Option<&'static ObjectWords>) {
         if let Some(object) = object {
             object.end();
-            lock(&self.objects).spare.push(object);
+            self.objects.lock().spare.push(object);
         }
     }
 }

@@ -6,7 +6,6 @@ use culeak_record::layout::ObjectWords;
 use culeak_record::{Kind, PlanShape, Role};
 
 use super::{Account, Call, Key, Ledger, Map, Pace, Resource};
-use crate::guest::lock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct OwnerId(u64);
@@ -31,7 +30,7 @@ struct Owner {
 
 impl Ledger {
     pub fn begin_owner(&self) -> OwnerId {
-        let mut owners = lock(&self.owners);
+        let mut owners = self.owners.lock();
         owners.count += 1;
         let id = OwnerId(owners.count);
         owners.by_id.insert(id, Owner::default());
@@ -39,16 +38,16 @@ impl Ledger {
     }
 
     pub fn owner_of(&self, key: Key) -> Option<OwnerId> {
-        lock(&self.owners).by_key.get(&key).copied()
+        self.owners.lock().by_key.get(&key).copied()
     }
 
     pub fn owned_bytes(&self, id: OwnerId) -> u64 {
-        lock(&self.owners).by_id.get(&id).map_or(0, |owner| owner.parts.iter().map(|part| part.bytes).sum())
+        self.owners.lock().by_id.get(&id).map_or(0, |owner| owner.parts.iter().map(|part| part.bytes).sum())
     }
 
     /// From now on the live resource with this key grows and shrinks with the owner's parts.
     pub fn attach_owner(&self, id: OwnerId, key: Key) -> io::Result<()> {
-        let mut owners = lock(&self.owners);
+        let mut owners = self.owners.lock();
         if let Some(displaced) = owners.by_key.insert(key, id).and_then(|other| owners.by_id.remove(&other)) {
             self.end_object(displaced.object);
         }
@@ -62,7 +61,7 @@ impl Ledger {
 
     /// Before the real destroy, since handles are reused at once.
     pub fn detach_owner(&self, key: Key) -> Option<OwnerId> {
-        let mut owners = lock(&self.owners);
+        let mut owners = self.owners.lock();
         let id = owners.by_key.remove(&key)?;
         owners.by_id.get_mut(&id)?.key = None;
         Some(id)
@@ -70,13 +69,13 @@ impl Ledger {
 
     /// What is left goes to a site of the library's, beside the one that made the owner.
     pub fn end_owner(&self, id: OwnerId, maker: &Account, keeps_object: bool, now: f64) -> io::Result<()> {
-        let mut owners = lock(&self.owners);
+        let mut owners = self.owners.lock();
         let Some(owner) = owners.by_id.remove(&id) else { return Ok(()) };
         self.end_object(owner.object.filter(|_| !keeps_object));
         let call = Call { kind: Kind::Device, ..maker.call };
         for part in owner.parts {
             owners.by_part.remove(&part.key);
-            let site = lock(&self.book).site_beside(maker.site, call, Role::Library)?;
+            let site = self.book.lock().site_beside(maker.site, call, Role::Library)?;
             self.make(self.account(site, call, Role::Library)?, &mut Pace::default(), part, now)?;
         }
         Ok(())
@@ -85,7 +84,7 @@ impl Ledger {
     pub fn add_part(&self, id: OwnerId, part: Resource, now: f64) -> io::Result<()> {
         // An earlier part at the same address went with its context.
         self.remove_part(part.key)?;
-        let mut owners = lock(&self.owners);
+        let mut owners = self.owners.lock();
         owners.by_part.insert(part.key, id);
         let Some(owner) = owners.by_id.get_mut(&id) else { return Ok(()) };
         owner.parts.push(part);
@@ -94,7 +93,7 @@ impl Ledger {
 
     /// Returns what [`Self::add_part`] needs to undo it.
     pub fn remove_part(&self, key: Key) -> io::Result<Option<(OwnerId, Resource)>> {
-        let mut owners = lock(&self.owners);
+        let mut owners = self.owners.lock();
         let Some(id) = owners.by_part.remove(&key) else { return Ok(None) };
         let Some(owner) = owners.by_id.get_mut(&id) else { return Ok(None) };
         let Some(position) = owner.parts.iter().rposition(|part| part.key == key) else { return Ok(None) };
@@ -105,7 +104,7 @@ impl Ledger {
 
     /// Sets the size of the owner's latest failed allocation, and returns the one before.
     pub fn replace_refused_bytes(&self, id: OwnerId, bytes: Option<u64>) -> Option<u64> {
-        std::mem::replace(&mut lock(&self.owners).by_id.get_mut(&id)?.refused_bytes, bytes)
+        std::mem::replace(&mut self.owners.lock().by_id.get_mut(&id)?.refused_bytes, bytes)
     }
 
     pub fn describe_plan(&self, id: OwnerId, shape: &PlanShape) {
@@ -117,7 +116,7 @@ impl Ledger {
     }
 
     fn object_of(&self, id: OwnerId) -> Option<&'static ObjectWords> {
-        lock(&self.owners).by_id.get(&id)?.object
+        self.owners.lock().by_id.get(&id)?.object
     }
 
     fn resize_owner(&self, owner: &Owner, change: i64, now: f64) -> io::Result<()> {

@@ -7,7 +7,6 @@ use culeak_record::layout::RefusalWords;
 use culeak_record::{Pointer, SiteId};
 
 use super::{Entry, Key, Ledger, Map, Space};
-use crate::guest::lock;
 
 /// Finding the allocation around an address means looking at all of them, so a program gets only so many searches.
 const MOST_SEARCHES: u32 = 256;
@@ -22,7 +21,7 @@ pub(super) struct Refusals {
 impl Ledger {
     /// After whatever was withdrawn for the free has been put back.
     pub fn refuse(&self, site: SiteId, key: Key, status: i32) -> io::Result<()> {
-        let mut refusals = lock(&self.refusals);
+        let mut refusals = self.refusals.lock();
         let pointer = self.identify(key).or_else(|| {
             refusals.searches = refusals.searches.saturating_add(1);
             (refusals.searches <= MOST_SEARCHES).then(|| self.enclosing(key))?

@@ -12,7 +12,6 @@ use proptest::test_runner::RngSeed;
 
 use self::model::{Model, Thing, of};
 use super::{Account, Call, ContextId, Ending, Frame, Key, Ledger, Pace, Resource, SourceFrame, Space, Stack};
-use crate::guest::lock;
 
 const CONTEXT_BYTES: u64 = 500;
 const CALLERS: [(Kind, Role); 4] = [
@@ -61,7 +60,7 @@ impl Both {
     fn new(site_limit: usize) -> Self {
         let writer = Writer::create(Err(io::ErrorKind::Unsupported.into()), &Process::default()).unwrap();
         let ledger = Ledger::new(writer, || 1.0);
-        lock(&ledger.book).site_limit = site_limit;
+        ledger.book.lock().site_limit = site_limit;
         Self { ledger, model: Model::default(), refusals: HashMap::new(), stacks: BTreeSet::new() }
     }
 
@@ -124,7 +123,7 @@ impl Both {
 
     fn play_and_compare(&mut self, events: &[Event]) -> Snapshot {
         events.iter().for_each(|&event| self.play(event).unwrap());
-        let (snapshot, model) = (self.ledger.with_writer(|writer| writer.snapshot()).unwrap(), &self.model);
+        let (snapshot, model) = (self.ledger.with_writer(|writer| writer.contents().snapshot()).unwrap(), &self.model);
         let (live, reclaimed) = (model.sum(|_| true), model.sum(|thing| thing.is_reclaimed));
         for (id, site) in (0..).map(culeak_record::SiteId).zip(&snapshot.sites) {
             let device_peak = model.device_peaks.get(&site.device.filter(|_| site.kind.occupies_device()));
@@ -169,9 +168,12 @@ proptest! {
     fn past_the_site_limit_the_totals_stay_true_and_one_note_says_so(events in events(), limit in 1..12_usize) {
         let mut both = Both::new(limit);
         let snapshot = both.play_and_compare(&events);
-        let with_frames = snapshot.sites.iter().filter(|site| !site.stack.is_empty()).count();
-        prop_assert_eq!(with_frames, both.stacks.len().min(limit));
-        let note = (both.stacks.len() > limit).then_some(Note::SiteLimit { limit: limit as u64 });
+        let with_frames = snapshot.sites.iter().filter(|site| !site.stack.is_empty() && site.kind != Kind::Free).count();
+        let stacks = both.stacks.iter().filter(|(kind, ..)| *kind != Kind::Free).count();
+        prop_assert_eq!(with_frames, stacks.min(limit));
+        let has_frameless = snapshot.sites.iter().any(|site| site.stack.is_empty());
+        prop_assert!(has_frameless || stacks <= limit);
+        let note = has_frameless.then_some(Note::SiteLimit { limit: limit as u64 });
         prop_assert_eq!(snapshot.notes, Vec::from_iter(note));
     }
 }

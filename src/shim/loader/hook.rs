@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::*};
 use super::modules::{self, Modules};
 use super::names;
 use super::scopes::Wanted;
+use crate::guest::{contain, keep_errno};
 
 pub const SLOTS: usize = 8;
 
@@ -47,7 +48,7 @@ impl Hook {
             self.reals.iter().position(|slot| slot.load(Acquire) == real).or_else(|| self.reals.iter().position(claim));
         slot.map_or_else(
             || {
-                crate::session::note_unwatched(self.name);
+                contain(|| crate::session::note_unwatched(self.name));
                 real
             },
             self.wrapper,
@@ -71,11 +72,16 @@ impl Hook {
     #[inline]
     pub fn for_export(&self) -> Option<usize> {
         match self.only.load(Acquire) {
-            0 => crate::guest::keep_errno(|| {
-                self.choose(&modules::current()).or_else(|| self.choose(&modules::refresh_if_safe()))
-            }),
+            0 => keep_errno(|| self.choose_or_ask_loader()),
             wrapper => Some(wrapper),
         }
+    }
+
+    /// The call must go through even if we can no longer read our own list of modules.
+    #[cold]
+    fn choose_or_ask_loader(&self) -> Option<usize> {
+        let choose = || self.choose(&modules::current()).or_else(|| self.choose(&modules::refresh_if_safe()));
+        contain(choose).unwrap_or_else(|| contain(|| super::real::next_global(self.name))?)
     }
 
     #[cold]

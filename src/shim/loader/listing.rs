@@ -88,7 +88,9 @@ pub unsafe fn unlocked() -> impl Iterator<Item = Listed<'static>> {
 type Visitor<'a> = &'a mut dyn FnMut(&Listed) -> ControlFlow<()>;
 
 /// Visits the modules in the order in which they were loaded. It neither allocates nor touches `dlerror`.
-pub fn each(mut visitor: Visitor) {
+///
+/// Returns whether the visitor came to the end of them.
+pub fn each(mut visitor: Visitor) -> bool {
     extern "C" fn visit(info: *mut dl_phdr_info, _: usize, visitor: *mut c_void) -> c_int {
         // SAFETY: the loader passes a valid entry, with a C string and an array of headers, and our own pointer back.
         let (listed, visitor) = unsafe {
@@ -105,5 +107,5 @@ pub fn each(mut visitor: Visitor) {
     }
     let _no_fork = crate::guest::fork::hold_off();
     // SAFETY: `visit` matches the expected signature, and the visitor outlives the call.
-    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut visitor).cast()) };
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut visitor).cast()) == 0 }
 }

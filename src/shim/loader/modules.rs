@@ -1,16 +1,16 @@
 //! The loaded modules as one immutable list, replaced whenever the loader's own list has changed.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
 
 use super::listing;
 use super::module::{Definition, Module};
-use crate::guest::lock;
+use crate::guest::ProcessLock;
 use crate::guest::readable::Window;
 
-/// Held only to copy or replace the pointer, and across a fork.
-pub static CURRENT: Mutex<Option<Arc<Modules>>> = Mutex::new(None);
+/// Held only to copy or replace the pointer.
+static CURRENT: ProcessLock<Option<Arc<Modules>>> = ProcessLock::new(None);
 static GENERATION: AtomicU64 = AtomicU64::new(0);
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub fn generation() -> u64 {
 }
 
 pub fn current() -> Arc<Modules> {
-    let known = lock(&CURRENT).clone();
+    let known = CURRENT.lock().clone();
     known.unwrap_or_else(refresh)
 }
 
@@ -47,9 +47,9 @@ pub fn refresh_after_closing() {
 }
 
 pub fn refresh() -> Arc<Modules> {
-    let known = lock(&CURRENT).clone();
+    let known = CURRENT.lock().clone();
     let Some(fresh) = Modules::read(known.as_deref()).map(Arc::new) else { return known.unwrap_or_default() };
-    let mut current = lock(&CURRENT);
+    let mut current = CURRENT.lock();
     if let Some(newer) = current.as_ref().filter(|other| other.loads + other.unloads >= fresh.loads + fresh.unloads) {
         return newer.clone();
     }
@@ -70,7 +70,7 @@ impl Modules {
     fn read(known: Option<&Self>) -> Option<Self> {
         let mut fresh = Self::default();
         let mut unmatched = known.map_or(&[][..], |known| &known.list);
-        listing::each(&mut |listed| {
+        let is_whole = listing::each(&mut |listed| {
             if known.is_some_and(|known| (known.loads, known.unloads) == listed.changes) {
                 return ControlFlow::Break(());
             }
@@ -86,7 +86,7 @@ impl Modules {
             }
             ControlFlow::Continue(())
         });
-        (!fresh.list.is_empty()).then_some(fresh)
+        (is_whole && !fresh.list.is_empty()).then_some(fresh)
     }
 
     pub fn at(&self, address: usize) -> Option<&Arc<Module>> {

@@ -3,17 +3,16 @@
 //! This reaches libraries opened with `RTLD_DEEPBIND`, which never see our exports. It also takes back what an export
 //! would change: a weak reference stays null, and a variable that shares a hook's name stays a variable.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 
 use super::module::{Import, Module};
 use super::modules::Modules;
 use super::scopes::Wanted;
 use super::{Hook, entry, real};
-use crate::guest::lock;
+use crate::guest::ProcessLock;
 
-/// Keeps one thread from protecting a page again while another writes to it. Also held across a fork.
-pub static WRITING: Mutex<()> = Mutex::new(());
+/// Keeps one thread from protecting a page again while another writes to it.
+static WRITING: ProcessLock<()> = ProcessLock::new(());
 
 /// For the module whose constructors are about to run, and those before it, all of which are relocated by now.
 pub(super) fn up_to(modules: &Modules, caller: usize) {
@@ -117,7 +116,7 @@ impl<'a> Slot<'a> {
         let is_protected = (page_of(self.module.protected.start)..page_of(self.module.protected.end)).contains(&page);
         // SAFETY: the page holds only data, stays readable, and ends with the protection that the loader gave it.
         let protect = |access| !is_protected || unsafe { libc::mprotect(page as *mut _, page_bytes, access) } == 0;
-        let _alone = lock(&WRITING);
+        let _alone = WRITING.lock();
         if self.read() != target && protect(libc::PROT_READ | libc::PROT_WRITE) {
             self.word.store(target, Release);
             protect(libc::PROT_READ);

@@ -1,36 +1,36 @@
 //! One GPU, and what this process and others use of it.
 
 use std::io;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::*};
 use std::time::Duration;
 
+use culeak_nvml::{Nvml, Usage};
 use culeak_record::Sample;
 use culeak_record::layout::DeviceWords;
 
 use super::driver::Driver;
-use super::nvml::{NvmlDevice, Usage};
-use crate::guest::lock;
+use crate::guest::{Lock, clock};
 use crate::ledger::{Ledger, Shortage};
+use crate::loader::real;
 
 pub struct Device {
     pub ordinal: u32,
     pub words: &'static DeviceWords,
-    nvml: Option<NvmlDevice>,
+    nvml: Option<culeak_nvml::Device>,
     /// Our pid as NVML knows it, which in a container may not be the one that we know.
     listed_pid: AtomicU32,
     uses_pools: AtomicBool,
     /// The stream-ordered pools that the program made, and the threads that are asking the driver about them.
-    pools: Mutex<Vec<u64>>,
+    pools: Lock<Vec<u64>>,
     askers: AtomicU32,
     /// The record's words have one writer at a time.
-    writing: Mutex<()>,
+    writing: Lock<()>,
 }
 
 #[derive(Default)]
 pub struct Devices {
     known: boxcar::Vec<Device>,
-    adding: Mutex<()>,
+    adding: Lock<()>,
 }
 
 impl Devices {
@@ -59,8 +59,8 @@ impl Devices {
         if driver.device_count().is_some_and(|count| ordinal >= count) {
             return Ok(None);
         }
-        let nvml = info.uuid.as_deref().filter(|_| with_nvml).and_then(NvmlDevice::open);
-        let _alone = lock(&self.adding);
+        let nvml = info.uuid.as_deref().filter(|_| with_nvml).and_then(open_in_nvml);
+        let _alone = self.adding.lock();
         if let Some(known) = self.get(ordinal) {
             return Ok(Some(known));
         }
@@ -80,18 +80,32 @@ impl Devices {
     }
 }
 
+/// Loads the library, which erases a pending `dlerror`.
+fn open_in_nvml(uuid: &str) -> Option<culeak_nvml::Device> {
+    let nvml = Nvml::start(real::dlsym);
+    real::clear_dlerror();
+    nvml?.device(uuid)
+}
+
 impl Device {
     pub fn processes(&self) -> Option<Vec<Usage>> {
         self.nvml?.processes()
     }
 
     /// If our own pid is not listed, and just one has joined the list with our first context, that one is ours.
-    pub fn recognise_self(&self, before: &[Usage]) {
-        let after = self.processes().unwrap_or_default();
+    ///
+    /// Returns the driver's figure for this process.
+    pub fn recognise_self(&self, before: &[Usage]) -> Option<u64> {
+        let after = self.processes()?;
         let mut joined = after.iter().filter(|usage| before.iter().all(|earlier| earlier.pid != usage.pid));
         if let (None, Some(only), None) = (self.own_among(&after), joined.next(), joined.next()) {
             self.listed_pid.store(only.pid, Relaxed);
         }
+        self.own_among(&after)
+    }
+
+    pub fn ownerless_bytes(&self) -> Option<u64> {
+        self.nvml?.ownerless_bytes()
     }
 
     /// The driver's figure for this process alone.
@@ -107,22 +121,23 @@ impl Device {
     }
 
     pub fn add_pool(&self, pool: u64) {
-        lock(&self.pools).push(pool);
+        self.pools.lock().push(pool);
     }
 
     /// Before the pool is destroyed. It waits out a sample that is asking about it, which takes microseconds.
     pub fn remove_pool(&self, pool: u64) {
-        lock(&self.pools).retain(|&other| other != pool);
+        self.pools.lock().retain(|&other| other != pool);
         for _ in (0..1000).take_while(|_| self.askers.load(SeqCst) != 0) {
-            std::thread::sleep(Duration::from_micros(100));
+            clock::nap(Duration::from_micros(100));
         }
     }
 
-    pub fn sample(&self, driver: &Driver, ledger: &Ledger, seconds: f64) {
-        let (own_bytes, pool_idle) = (self.own_bytes(), self.pool_idle_bytes(driver));
+    /// `own_bytes` is the driver's figure as of now.
+    pub fn sample(&self, own_bytes: Option<u64>, driver: &Driver, ledger: &Ledger, seconds: f64) {
+        let pool_idle = self.pool_idle_bytes(driver);
         let held = ledger.held(Some(self.ordinal));
         let unexplained = own_bytes.map(|bytes| bytes.saturating_sub(held + pool_idle));
-        let _alone = lock(&self.writing);
+        let _alone = self.writing.lock();
         self.words.balance(held, pool_idle, own_bytes);
         if let Some(gauge) = ledger.gauges(Some(self.ordinal)).next() {
             gauge.unexplained.set(unexplained);
@@ -138,15 +153,16 @@ impl Device {
         let (listed, memory) = (self.processes(), self.nvml.and_then(|nvml| nvml.memory()));
         let own_bytes = if has_context { listed.as_deref().and_then(|listed| self.own_among(listed)) } else { Some(0) };
         let all_bytes: Option<u64> = match listed.filter(|listed| !listed.is_empty()) {
-            Some(listed) => listed.iter().map(Usage::bytes).sum(),
+            Some(listed) => listed.iter().map(|usage| usage.bytes).sum(),
             // A container may hide the others, but if we have nothing on the device then all that is used is theirs.
-            None => memory.map(|(_, used)| used).filter(|_| !has_context),
+            None => memory.map(|memory| memory.used).filter(|_| !has_context),
         };
         let is_current = driver.current_device() == Some(self.ordinal);
+        let free_bytes = if is_current { driver.memory().map(|(free, _)| free) } else { None };
         let pool_idle = Some(self.pool_idle_bytes(driver)).filter(|&bytes| bytes != 0);
         Shortage {
             requested_bytes: None,
-            free_bytes: is_current.then(|| driver.memory()).flatten().or(memory).map(|(free, _)| free),
+            free_bytes: free_bytes.or(memory.map(|memory| memory.free)),
             own_bytes,
             other_process_bytes: all_bytes.zip(own_bytes).map(|(all, own)| all.saturating_sub(own)),
             idle_bytes: ledger
@@ -160,13 +176,13 @@ impl Device {
     /// Some sandboxes list every process under one pid.
     fn own_among(&self, listed: &[Usage]) -> Option<u64> {
         let mut ours = listed.iter().filter(|usage| usage.pid == self.listed_pid.load(Relaxed));
-        ours.next().filter(|_| ours.next().is_none())?.bytes()
+        ours.next().filter(|_| ours.next().is_none())?.bytes
     }
 
     fn pool_idle_bytes(&self, driver: &Driver) -> u64 {
         let Some(own) = self.uses_pools.load(Relaxed).then(|| driver.device_pool(self.ordinal)) else { return 0 };
         self.askers.fetch_add(1, SeqCst);
-        let made: Vec<_> = lock(&self.pools).iter().copied().filter(|&pool| Some(pool) != own).collect();
+        let made: Vec<_> = self.pools.lock().iter().copied().filter(|&pool| Some(pool) != own).collect();
         let bytes = own.into_iter().chain(made).filter_map(|pool| driver.pool_idle_bytes(pool)).sum();
         self.askers.fetch_sub(1, SeqCst);
         bytes

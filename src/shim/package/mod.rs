@@ -34,13 +34,13 @@ extern "C" fn culeak_py_cupy_freed(address: u64) {
 /// A [`table`] of what the program has made since the mark, and could still free.
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn culeak_py_kept(mark: u64) -> *mut u64 {
-    table(ask(|ledger| ledger.kept_since(mark)))
+    to_libc_heap(&ask(|ledger| ledger.kept_since(mark).map(table)))
 }
 
 /// A [`table`] of the memory whose holders are to be sought now.
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn culeak_py_begin_search(only_grown: bool) -> *mut u64 {
-    table(ask(|ledger| ledger.begin_search(only_grown)))
+    to_libc_heap(&ask(|ledger| ledger.begin_search(only_grown).map(table)))
 }
 
 /// `count` and `bytes` are what the site had when the search began.
@@ -59,15 +59,20 @@ fn ask<T: Default>(question: impl FnOnce(&Ledger) -> io::Result<T>) -> T {
     Visit::begin().and_then(|visit| visit.record_free(|recorder| question(recorder.ledger))).unwrap_or_default()
 }
 
-/// The number of rows, then their addresses in rising order, their sizes and their sites. The caller frees it.
-fn table(mut rows: Vec<Made>) -> *mut u64 {
+/// The number of rows, then their addresses in rising order, their sizes and their sites.
+fn table(mut rows: Vec<Made>) -> Vec<u64> {
     rows.sort_unstable_by_key(|row| row.address);
     let columns: [fn(&Made) -> u64; 3] = [|row| row.address.unwrap_or(0), |row| row.bytes, |row| row.site.0.into()];
     let cells = columns.into_iter().flat_map(|column| rows.iter().map(column));
-    let words: Vec<u64> = [rows.len() as u64].into_iter().chain(cells).collect();
+    [rows.len() as u64].into_iter().chain(cells).collect()
+}
+
+/// The caller frees it. With no answer, the table has no rows.
+fn to_libc_heap(table: &[u64]) -> *mut u64 {
+    let words = if table.is_empty() { &[0] } else { table };
     // SAFETY: the copy has room for all the words. It is on libc's heap and not ours, so the caller can free it.
     keep_errno(|| unsafe {
-        let copy = libc::malloc(size_of_val(&*words)).cast::<u64>();
+        let copy = libc::malloc(size_of_val(words)).cast::<u64>();
         if !copy.is_null() {
             copy.copy_from_nonoverlapping(words.as_ptr(), words.len());
         }

@@ -5,7 +5,6 @@ use std::io;
 use culeak_record::Kind;
 
 use super::Recorder;
-use crate::guest::lock;
 use crate::ledger::{ContextId, Ending, Key, Resource, Shortage, Space};
 
 impl Recorder<'_> {
@@ -56,7 +55,7 @@ impl Recorder<'_> {
     fn recognise_segment(&mut self, address: u64, bytes: u64) -> io::Result<()> {
         self.local.segment_searches -= 1;
         let ends = [address, address.saturating_add(bytes.saturating_sub(1))];
-        let backings = ends.map(|end| lock(&self.ledger.mappings).backing_at(end));
+        let backings = ends.map(|end| self.ledger.mappings.lock().backing_at(end));
         let keys = backings.into_iter().flatten().chain([Key { space: Space::Address, id: address }]);
         keys.filter_map(|key| self.ledger.find(key)).try_for_each(|(_, account)| self.ledger.mark_segment(account))
     }

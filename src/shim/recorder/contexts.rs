@@ -3,13 +3,16 @@
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 
+use culeak_nvml::Usage;
 use culeak_record::{Kind, Note};
 
 use super::{Reading, Recorder};
-use crate::guest::{SMALL_STACK, on_own_stack};
+use crate::guest::{clock, on_own_stack};
 use crate::ledger::{Context, Ending};
-use crate::measure::Usage;
-use crate::startup;
+use crate::measure::{Device, Purpose};
+
+/// Figures of ownerless memory are rounded down to this, so that a program that ends many contexts notes few.
+const OWNERLESS_STEP: u64 = 16 << 20;
 
 /// What is known before a context is made.
 pub enum Opening {
@@ -23,9 +26,11 @@ impl Recorder<'_> {
         if self.has_context_on(ordinal) {
             return Ok(Opening::Another(self.begin_measuring(Kind::Context, Some(ordinal))));
         }
-        on_own_stack(SMALL_STACK, || {
+        on_own_stack(|| {
             let device = self.session.devices.add(ordinal, true, &self.local.driver, self.ledger);
-            Ok(Opening::First(device?.and_then(|device| device.processes())))
+            let budgets = &self.session.budgets;
+            let device = device?.filter(|_| budgets.allow(Purpose::Context, self.now));
+            Ok(Opening::First(device.and_then(|device| budgets.spend(Purpose::Context, || device.processes()))))
         })
     }
 
@@ -37,30 +42,53 @@ impl Recorder<'_> {
     ) -> io::Result<()> {
         let (handle, ordinal, is_primary) = made;
         let site = self.site(Kind::Context, function, Some(ordinal))?;
-        on_own_stack(SMALL_STACK, || {
+        on_own_stack(|| {
             let device = self.session.devices.get(ordinal);
-            let bytes = match opening {
-                None => None,
-                Some(Opening::Another(reading)) => self.cost_since(reading.filter(|reading| reading.is_own)),
-                Some(Opening::First(others)) => device.zip(others).and_then(|(device, others)| {
-                    device.recognise_self(&others);
-                    Some(device.own_bytes()?.saturating_sub(self.ledger.held(Some(ordinal))))
-                }),
+            let (bytes, own_bytes) = match (opening, device) {
+                (Some(Opening::Another(reading)), _) => {
+                    (self.cost_since(reading.filter(|reading| reading.is_own)), None)
+                }
+                (Some(Opening::First(Some(others))), Some(device)) => {
+                    let own_bytes = self.session.budgets.spend(Purpose::Context, || device.recognise_self(&others));
+                    (own_bytes.map(|own| own.saturating_sub(self.ledger.held(Some(ordinal)))), own_bytes)
+                }
+                _ => (None, None),
             };
             self.ledger.begin_context(site, handle, is_primary, bytes.unwrap_or(0))?;
             if let Some(device) = device {
                 device.words.set_closed(false);
-                device.sample(&self.local.driver, self.ledger, startup::seconds());
+                match own_bytes {
+                    Some(_) => device.sample(own_bytes, &self.local.driver, self.ledger, clock::seconds()),
+                    None => _ = self.sample_device(device, Purpose::Context),
+                }
             }
             Ok(())
         })
     }
 
     /// Takes the sample that a report will show, if this turns out to be the end of the device's last context.
-    pub fn before_context_ends(&mut self, context: &Context) {
-        if let Some(device) = self.session.devices.get(context.device).filter(|device| !device.words.is_closed()) {
-            on_own_stack(SMALL_STACK, || device.sample(&self.local.driver, self.ledger, startup::seconds()));
+    pub fn before_context_ends(&mut self, context: &Context) -> io::Result<()> {
+        match self.session.devices.get(context.device) {
+            Some(device) => on_own_stack(|| self.take_last_sample(device)),
+            None => Ok(()),
         }
+    }
+
+    fn take_last_sample(&mut self, device: &Device) -> io::Result<()> {
+        if device.words.is_closed() {
+            return Ok(());
+        }
+        let own_bytes = self.sample_device(device, Purpose::Context);
+        // `culeak run` asks the same afterwards. What has no owner already, while we are listed, is not what we left.
+        let budgets = &self.session.budgets;
+        if own_bytes.is_some()
+            && self.session.is_in_a_run
+            && budgets.allow(Purpose::Context, self.now)
+            && let Some(bytes) = budgets.spend(Purpose::Context, || device.ownerless_bytes())
+        {
+            self.ledger.note(Note::OwnerlessAtEnd { device: device.ordinal, bytes: bytes - bytes % OWNERLESS_STEP })?;
+        }
+        Ok(())
     }
 
     pub fn context_ended(&mut self, context: &Context, ending: Ending) -> io::Result<()> {
@@ -74,9 +102,17 @@ impl Recorder<'_> {
 
     /// When exit has begun, and the driver still answers.
     pub fn close_books(&mut self) -> io::Result<()> {
-        on_own_stack(SMALL_STACK, || {
-            self.sample()?;
-            self.session.devices.all().for_each(|device| device.words.set_closed(true));
+        // A handler may have interrupted a call that we do not see, in which the driver holds a lock.
+        let may_ask = !self.unwinder.may_be_in_signal_handler();
+        on_own_stack(|| {
+            for device in self.session.devices.all().filter(|device| !device.words.is_closed()) {
+                if may_ask {
+                    self.take_last_sample(device)?;
+                } else {
+                    device.words.carry_forward(self.ledger.held(Some(device.ordinal)));
+                }
+                device.words.set_closed(true);
+            }
             if !self.session.settings.reset_at_exit {
                 return Ok(());
             }

@@ -5,13 +5,15 @@ use std::io;
 use culeak_record::Kind;
 
 use super::{Place, Recorder};
-use crate::guest::{SMALL_STACK, Scope, on_own_stack};
+use crate::guest::{Scope, clock, on_own_stack};
 use crate::ledger::{Resource, Space};
-use crate::measure::sample_host;
-use crate::startup;
+use crate::measure::{Device, Purpose, sample_host};
 
 /// Handles are used again, and a JIT makes kernels without end.
 const MOST_FIRST_USES: usize = 1 << 16;
+
+/// The stack that every thread of a kernel has anyway.
+const USUAL_LOCAL_BYTES: u64 = 1024;
 
 /// The bytes in use on a device that no site accounts for, just before a call.
 #[derive(Clone, Copy)]
@@ -26,7 +28,17 @@ pub struct Reading {
 
 impl Recorder<'_> {
     pub fn begin_measuring(&mut self, kind: Kind, device: Option<u32>) -> Option<Reading> {
-        self.session.schedule.may_measure(kind, self.now).then(|| self.read(kind, device?))?
+        self.begin_measuring_launch(kind, device, None)
+    }
+
+    pub fn begin_measuring_launch(&mut self, kind: Kind, device: Option<u32>, kernel: Option<u64>) -> Option<Reading> {
+        let device = device?;
+        let is_likely = || kernel.is_some_and(|kernel| self.has_local_arrays(kernel));
+        if self.session.budgets.allow_cost(kind, self.now, is_likely) { self.read(kind, device) } else { None }
+    }
+
+    pub fn has_local_arrays(&self, kernel: u64) -> bool {
+        self.local.driver.local_bytes(kernel) > Some(USUAL_LOCAL_BYTES)
     }
 
     /// `None` if another thread may have had a hand in it.
@@ -34,9 +46,7 @@ impl Recorder<'_> {
         let (before, after) = (before?, self.read(before?.kind, before?.device)?);
         let is_comparable = (before.is_own, before.activity_of_others) == (after.is_own, after.activity_of_others);
         let cost = is_comparable.then(|| after.untracked.saturating_sub(before.untracked).max(0) as u64);
-        if cost > Some(0) && before.is_own {
-            self.session.schedule.reward(before.kind);
-        }
+        self.session.budgets.note_cost(before.kind, cost.filter(|_| before.is_own).unwrap_or(0));
         cost
     }
 
@@ -60,36 +70,59 @@ impl Recorder<'_> {
     }
 
     #[inline]
-    pub(super) fn sample_if_due(&mut self) -> io::Result<()> {
-        let schedule = &self.session.schedule;
+    pub fn sample_if_due(&mut self) -> io::Result<()> {
+        let budgets = &self.session.budgets;
         // While a plan or a handle is being made, what it has allocated is not yet in the books.
-        if schedule.is_sample_due(self.now) && !matches!(self.scope, Scope::Owner(_)) && schedule.claim_sample(self.now)
-        {
-            return on_own_stack(SMALL_STACK, || self.sample());
+        if budgets.is_sample_due(self.now) && !matches!(self.scope, Scope::Owner(_)) && budgets.claim_sample(self.now) {
+            return on_own_stack(|| self.sample());
         }
         Ok(())
     }
 
-    pub(super) fn sample(&mut self) -> io::Result<()> {
-        let seconds = startup::seconds();
-        for device in self.session.devices.all().filter(|device| !device.words.is_closed()) {
-            device.sample(&self.local.driver, self.ledger, seconds);
+    fn sample(&mut self) -> io::Result<()> {
+        let (seconds, budgets) = (clock::seconds(), &self.session.budgets);
+        // All or none, so that the first device does not use up the time of the others.
+        if budgets.allow(Purpose::Sample, self.now) {
+            for device in self.session.devices.all().filter(|device| !device.words.is_closed()) {
+                self.ask_for_sample(device, Purpose::Sample);
+            }
         }
-        sample_host(self.ledger, seconds);
+        if budgets.allow(Purpose::Host, self.now) {
+            budgets.spend(Purpose::Host, || sample_host(self.ledger, seconds));
+        }
         self.ledger.header.seconds.set(seconds.max(self.ledger.header.seconds.get()));
         self.session.catch_up(self.unwinder.atlas())
     }
 
+    /// Returns the driver's figure, if there was time to ask for it.
+    pub(super) fn sample_device(&self, device: &Device, purpose: Purpose) -> Option<u64> {
+        if !self.session.budgets.allow(purpose, self.now) {
+            device.words.carry_forward(self.ledger.held(Some(device.ordinal)));
+            return None;
+        }
+        self.ask_for_sample(device, purpose)
+    }
+
+    fn ask_for_sample(&self, device: &Device, purpose: Purpose) -> Option<u64> {
+        self.session.budgets.spend(purpose, || {
+            let own_bytes = device.own_bytes();
+            device.sample(own_bytes, &self.local.driver, self.ledger, clock::seconds());
+            own_bytes
+        })
+    }
+
     fn read(&mut self, kind: Kind, ordinal: u32) -> Option<Reading> {
-        let (device, driver, started) = (self.session.devices.get(ordinal)?, self.local.driver, startup::seconds());
+        let (device, driver) = (self.session.devices.get(ordinal)?, self.local.driver);
         let activity_of_others = self.thread.activity_of_others()?;
-        let (used, is_own) = on_own_stack(SMALL_STACK, || {
-            let whole = || driver.memory().filter(|_| driver.current_device() == Some(ordinal));
-            let own = device.own_bytes().map(|bytes| (bytes, true));
-            own.or_else(|| whole().map(|(free, total)| (total.saturating_sub(free), false)))
-        })?;
+        let ask = || {
+            if let Some(own_bytes) = device.own_bytes() {
+                return Some((own_bytes, true));
+            }
+            let (free, total) = driver.memory().filter(|_| driver.current_device() == Some(ordinal))?;
+            Some((total.saturating_sub(free), false))
+        };
+        let (used, is_own) = on_own_stack(|| self.session.budgets.spend(Purpose::Cost, ask))?;
         let untracked = (used as i64).wrapping_sub(self.ledger.held(Some(ordinal)) as i64);
-        self.session.schedule.charge(kind, startup::seconds() - started);
         let is_undisturbed = self.thread.activity_of_others() == Some(activity_of_others);
         is_undisturbed.then_some(Reading { kind, device: ordinal, untracked, is_own, activity_of_others })
     }

@@ -55,8 +55,10 @@ impl Recorder<'_> {
             && account.call.kind != Kind::Block
         {
             account.traced_frees.fetch_add(1, Relaxed);
-            let site = self.site(Kind::Free, function, account.call.device)?.site;
-            self.ledger.set_freed_at(key, site);
+            if self.ledger.has_room_for_ordinary_frees() {
+                let site = self.site(Kind::Free, function, account.call.device)?.site;
+                self.ledger.set_freed_at(key, site);
+            }
         }
         Ok(Freeing::Resource(withdrawn))
     }

@@ -17,13 +17,12 @@ use foldhash::fast::FixedState;
 pub use self::costs::Reading;
 pub use self::frees::Freeing;
 pub use self::places::{Place, Placement};
-use crate::guest::{self, Scope, State, Thread};
+use crate::guest::{self, Scope, State, Thread, clock, stop};
 use crate::hooks::Searches;
 use crate::ledger::{Context, Ledger, Pace};
 use crate::measure::Driver;
 use crate::session::{self, Session};
 use crate::stack::Unwinder;
-use crate::startup;
 
 /// One thread's pass through a hook.
 #[derive(Clone, Copy)]
@@ -65,17 +64,25 @@ impl Visit {
     /// `None` where a hook should only forward.
     #[inline]
     pub fn begin() -> Option<Self> {
-        if session::has_stopped() {
+        if stop::has_stopped() {
             return None;
         }
-        let thread = Thread::current();
-        Some(Self { thread, scope: thread.scope() }).filter(|visit| visit.scope != Scope::Driver)
+        let thread = Thread::current()?;
+        let scope = thread.scope();
+        if scope == Scope::Driver {
+            thread.has_missed_a_call.set(true);
+            return None;
+        }
+        Some(Self { thread, scope })
     }
 
     /// For hooks that do no harm when they are reached twice for one call, whatever the scope.
     #[inline]
     pub fn begin_unchecked() -> Option<Self> {
-        (!session::has_stopped()).then(Thread::current).map(|thread| Self { thread, scope: thread.unchecked_scope() })
+        if stop::has_stopped() {
+            return None;
+        }
+        Thread::current().map(|thread| Self { thread, scope: thread.unchecked_scope() })
     }
 
     /// A launch is too quick for all that [`Self::record`] does, so this looks only at what the thread already knows.
@@ -85,16 +92,24 @@ impl Visit {
         state.local.session == std::ptr::from_ref(session) as usize
             && state.local.generation == crate::loader::modules::generation()
             && state.local.first_uses.contains(&state.local.use_key(&session.ledger, function, handle))
-            && !session.schedule.is_sample_due(startup::rough_seconds())
+            && !session.budgets.is_sample_due(clock::rough_seconds())
     }
 
     /// `None` if this thread is already at our work, or if the work failed, which stops all recording.
     #[inline]
     pub fn record<T>(self, work: impl FnOnce(&mut Recorder) -> io::Result<T>) -> Option<T> {
-        self.record_untimed(|recorder| {
-            recorder.now = startup::rough_seconds();
+        self.record_without_sampling(|recorder| {
             let result = work(recorder)?;
             recorder.sample_if_due().map(|()| result)
+        })
+    }
+
+    /// For a call that must not be held up.
+    #[inline]
+    pub fn record_without_sampling<T>(self, work: impl FnOnce(&mut Recorder) -> io::Result<T>) -> Option<T> {
+        self.record_untimed(|recorder| {
+            recorder.now = clock::rough_seconds();
+            work(recorder)
         })
     }
 
@@ -106,11 +121,15 @@ impl Visit {
 
     #[inline]
     fn record_untimed<T>(self, work: impl FnOnce(&mut Recorder) -> io::Result<T>) -> Option<T> {
-        let mut state = self.thread.state.try_borrow_mut().ok()?;
-        guest::keep_errno(|| {
-            let done = guest::contain(|| work(&mut self.recorder(&mut state)?));
-            done?.inspect_err(|error: &io::Error| session::stop(&error.to_string())).ok()
-        })
+        let Ok(mut state) = self.thread.state.try_borrow_mut() else {
+            self.thread.has_missed_a_call.set(true);
+            return None;
+        };
+        let work = || match self.recorder(&mut state).and_then(|mut recorder| work(&mut recorder)) {
+            Ok(result) => result,
+            Err(error) => give_up_on(&error),
+        };
+        guest::keep_errno(|| guest::contain(work))
     }
 
     /// For calls that are no use of CUDA by themselves, and so start no record.
@@ -130,6 +149,14 @@ impl Visit {
         let Self { thread, scope } = self;
         Ok(Recorder { session, ledger: &session.ledger, scope, now: 0.0, local, thread, unwinder })
     }
+}
+
+#[cold]
+fn give_up_on(error: &io::Error) -> ! {
+    if error.kind() == io::ErrorKind::OutOfMemory {
+        stop::give_up(stop::OUT_OF_MEMORY)
+    }
+    stop::give_up(&error.to_string())
 }
 
 impl Local {

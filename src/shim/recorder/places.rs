@@ -3,7 +3,7 @@
 use std::io;
 
 use super::Recorder;
-use crate::guest::{SMALL_STACK, on_own_stack};
+use crate::guest::on_own_stack;
 use crate::ledger::{Context, ContextId, Key, Space};
 
 /// The highest of the handles that stand for a default stream.
@@ -85,7 +85,7 @@ impl Recorder<'_> {
 
     fn device_place(&mut self, device: u32) -> io::Result<Place> {
         if self.session.devices.get(device).is_none() {
-            on_own_stack(SMALL_STACK, || self.session.devices.add(device, false, &self.local.driver, self.ledger))?;
+            on_own_stack(|| self.session.devices.add(device, false, &self.local.driver, self.ledger))?;
         }
         let contexts = &self.ledger.contexts;
         let worker = contexts.primary(device).or_else(|| contexts.find(|context| context.device == device));

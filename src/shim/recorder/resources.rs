@@ -5,8 +5,9 @@ use std::io;
 use culeak_record::Kind;
 
 use super::{Place, Recorder};
-use crate::guest::{SMALL_STACK, Scope, on_own_stack};
+use crate::guest::{Scope, on_own_stack};
 use crate::ledger::{Account, Key, Resource, Shortage};
+use crate::measure::Purpose;
 
 /// A pool may take several segments before it cuts a block from each.
 const SEGMENT_SEARCHES: u32 = 256;
@@ -42,11 +43,15 @@ impl Recorder<'_> {
     }
 
     pub fn fail_at(&mut self, site: &Account, amend: impl FnOnce(Shortage) -> Shortage) -> io::Result<()> {
-        on_own_stack(SMALL_STACK, || {
+        on_own_stack(|| {
             let device = site.call.device.and_then(|ordinal| self.session.devices.get(ordinal));
             let device = device.filter(|_| site.call.kind != Kind::Pinned);
-            let shortage = device.map(|device| device.shortage(&self.local.driver, self.ledger));
-            self.ledger.fail(site, amend(shortage.unwrap_or_default()))
+            let (budgets, earlier) = (&self.session.budgets, self.ledger.latest_shortage(site));
+            let shortage = match device.filter(|_| budgets.allow_failure(self.now, earlier.is_none())) {
+                Some(device) => budgets.spend(Purpose::Failure, || device.shortage(&self.local.driver, self.ledger)),
+                None => earlier.unwrap_or_default(),
+            };
+            self.ledger.fail(site, amend(shortage))
         })
     }
 }

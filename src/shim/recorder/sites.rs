@@ -5,7 +5,7 @@ use std::io;
 use culeak_record::{Kind, Role};
 
 use super::Recorder;
-use crate::guest::{SMALL_STACK, Scope, on_own_stack};
+use crate::guest::{Scope, on_own_stack};
 use crate::ledger::{Account, Call, Frame, Stack};
 use crate::loader::names;
 use crate::stack::{Registers, mix};
@@ -54,7 +54,7 @@ impl Recorder<'_> {
             }
             return Ok(known);
         }
-        on_own_stack(SMALL_STACK, || {
+        on_own_stack(|| {
             let stack = self.unwinder.capture(start, depth, &self.session.julia_names);
             let role = role(call.kind, self.scope, &stack);
             let account = self.ledger.site(Call { api: names::stem(call.api), ..call }, role, &stack)?;

@@ -1,41 +1,44 @@
 //! All that is kept for a process from its first use of CUDA. A forked child starts a session of its own.
 
+mod copier;
 mod process;
+mod storage;
 
-use std::fs::DirBuilder;
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::*};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::*};
 
-use culeak_record::{Note, Writer, folder};
+use culeak_record::{Note, roll};
 use culeak_report::Settings;
 
+use self::storage::Storage;
 use crate::guest::output::complain;
-use crate::guest::{SMALL_STACK, lock, on_own_stack};
+use crate::guest::{ProcessLock, clock, on_own_stack};
 use crate::ledger::Ledger;
-use crate::measure::{Devices, Schedule};
+use crate::measure::{Budgets, Devices};
 use crate::stack::{Atlas, JuliaNames};
 use crate::startup::{self, Startup};
 
-pub static STARTING: Mutex<()> = Mutex::new(());
+static STARTING: ProcessLock<()> = ProcessLock::new(());
 /// Functions that pass through unrecorded. They are often looked up before there is a record to say so.
-pub static UNWATCHED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+static UNWATCHED: ProcessLock<Vec<String>> = ProcessLock::new(Vec::new());
 static CURRENT: AtomicPtr<Session> = AtomicPtr::new(std::ptr::null_mut());
-static HAS_STOPPED: AtomicBool = AtomicBool::new(false);
+/// The process that last set out to start a session.
+static STARTER: AtomicU32 = AtomicU32::new(0);
 
 pub struct Session {
     pid: u32,
-    folder: PathBuf,
+    pub is_in_a_run: bool,
+    pub storage: Storage,
     pub settings: Settings,
     pub ledger: Ledger,
     pub devices: Devices,
-    pub schedule: Schedule,
+    pub budgets: Budgets,
     pub julia_names: JuliaNames,
     pub log_callback: crate::hooks::Registration,
     /// We destroyed the contexts for `CULEAK_RESET_AT_EXIT`, so the program's later frees are bound to fail.
     pub has_reset: AtomicBool,
+    /// The record has all that the program did, so no trouble of ours from here on makes it incomplete.
+    pub is_over: AtomicBool,
 }
 
 #[inline]
@@ -51,8 +54,9 @@ pub fn of_this_process() -> Option<&'static Session> {
 
 #[cold]
 pub fn start() -> io::Result<&'static Session> {
-    on_own_stack(SMALL_STACK, || {
-        let alone = lock(&STARTING);
+    STARTER.store(std::process::id(), Relaxed);
+    on_own_stack(|| {
+        let alone = STARTING.lock();
         if let Some(session) = current() {
             return Ok(session);
         }
@@ -70,23 +74,32 @@ pub fn forget() {
     CURRENT.store(std::ptr::null_mut(), Release);
 }
 
-#[inline]
-pub fn has_stopped() -> bool {
-    HAS_STOPPED.load(Relaxed)
+/// For a process that used CUDA and could not even start its session: tells its run, and returns its settings.
+pub fn own_up_to_missing_record() -> Option<Settings> {
+    if STARTER.load(Relaxed) != std::process::id() {
+        return None;
+    }
+    roll::sign(&process::identify(), None);
+    Some(Settings::from_vars(variables()).0)
 }
 
-/// After a fault of our own, every hook only forwards.
-#[cold]
-pub fn stop(reason: &str) {
-    if !HAS_STOPPED.swap(true, Relaxed) {
-        complain(format_args!("recording has stopped, and the program carries on: {reason}"));
-        let reason = reason.into();
-        current().map(|session| crate::guest::contain(|| session.ledger.note(Note::Fault { reason })));
+pub fn tell_of_stop(reason: &str) {
+    match of_this_process() {
+        Some(session) if session.is_over.load(Relaxed) => return,
+        Some(session) => session.ledger.header.stop(reason),
+        None => {}
     }
+    complain(format_args!("recording has stopped, and the program carries on: {reason}"));
+}
+
+/// Those from the start come first, so that a program can set its own, and can also clear its environment.
+fn variables() -> impl Iterator<Item = (std::ffi::OsString, std::ffi::OsString)> {
+    let from_start = &Startup::get().variables;
+    from_start.iter().cloned().chain(startup::our_variables().filter(|variable| !from_start.contains(variable)))
 }
 
 pub fn note_unwatched(function: &str) {
-    let mut unwatched = lock(&UNWATCHED);
+    let mut unwatched = UNWATCHED.lock();
     if !unwatched.iter().any(|known| known == function) {
         unwatched.push(function.into());
     }
@@ -94,31 +107,23 @@ pub fn note_unwatched(function: &str) {
 
 impl Session {
     fn new() -> io::Result<Self> {
-        // Those from the start come first, so that a program can set its own, and can also clear its environment.
-        let (settings, complaints) = Settings::from_vars(
-            Startup::get()
-                .variables
-                .iter()
-                .cloned()
-                .chain(startup::our_variables().filter(|variable| !Startup::get().variables.contains(variable))),
-        );
+        let (settings, complaints) = Settings::from_vars(variables());
         complaints.into_iter().for_each(complain);
         let process = process::describe();
-        let (folder, prepared) = match &settings.dir {
-            Some(name) => {
-                let folder = name.expand(&process);
-                let made = DirBuilder::new().recursive(true).mode(0o777).create(&folder);
-                (folder, made)
-            }
-            None => {
-                let folder = Startup::get().directory.join(folder::default_path());
-                let made = folder::prepare_default(&folder);
-                (folder, made)
-            }
-        };
-        let ledger = Ledger::new(Writer::create(prepared.map(|()| &*folder), &process)?, startup::seconds);
-        let (devices, schedule, julia_names, log_callback, has_reset) = Default::default();
-        Ok(Self { pid: process.pid, folder, settings, ledger, devices, schedule, julia_names, log_callback, has_reset })
+        let (storage, writer) = Storage::open(&settings, &process)?;
+        Ok(Self {
+            pid: process.pid,
+            is_in_a_run: process.run.is_some(),
+            storage,
+            settings,
+            ledger: Ledger::new(writer, clock::seconds),
+            devices: Devices::default(),
+            budgets: Budgets::default(),
+            julia_names: JuliaNames::default(),
+            log_callback: Default::default(),
+            has_reset: AtomicBool::new(false),
+            is_over: AtomicBool::new(false),
+        })
     }
 
     /// Writes what has been learned about the process outside of any event.
@@ -126,23 +131,18 @@ impl Session {
         self.tell_of_file_error();
         let imported = atlas.modules.list.iter().flat_map(|module| module.unknown_imports.iter().cloned());
         let unwatched =
-            lock(&UNWATCHED).clone().into_iter().chain(imported).map(|function| Note::Unwatched { function });
+            UNWATCHED.lock().clone().into_iter().chain(imported).map(|function| Note::Unwatched { function });
         let languages =
             atlas.python.iter().map(|python| python.note()).chain(atlas.julia.iter().map(|julia| julia.note()));
         let holders = match crate::package::watcher::was_given() {
             true => Some(Note::HoldersSought),
             false => (self.settings.holders && atlas.python.is_some()).then_some(Note::HoldersUnavailable),
         };
-        unwatched.chain(languages).chain(holders).try_for_each(|note| self.ledger.note(note))
+        let skipped = self.budgets.has_skipped_a_cost().then_some(Note::MeasuringSkipped);
+        unwatched.chain(languages).chain(holders).chain(skipped).try_for_each(|note| self.ledger.note(note))
     }
 
     fn tell_of_file_error(&self) {
-        if let Some(error) = self.ledger.with_writer(Writer::take_file_error) {
-            complain(format_args!(
-                "cannot keep a record in {:?}: {error}. It stays in memory, so only the report at exit is whole; \
-                 CULEAK_DIR names another folder",
-                self.folder
-            ));
-        }
+        self.storage.complain_of(self.ledger.with_writer(|writer| writer.take_file_error()));
     }
 }

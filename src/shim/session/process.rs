@@ -2,30 +2,46 @@
 
 use std::time::UNIX_EPOCH;
 
-use culeak_record::{Identity, Process, RUN_VARIABLE};
+use culeak_record::{Identity, Process, RUN_VARIABLE, secrets};
 
-use crate::startup::{self, Startup};
+use crate::guest::clock;
+use crate::startup::Startup;
 
 /// A command line can be megabytes long.
 const LONGEST_COMMAND: usize = 8 << 10;
 
 pub fn describe() -> Process {
-    let mut command = std::fs::read("/proc/self/cmdline").unwrap_or_default();
-    command.truncate(LONGEST_COMMAND);
-    let command = String::from_utf8_lossy(&command);
+    let _plugs = culeak_record::plug_closed_streams();
+    Process {
+        parent_pid: std::os::unix::process::parent_id(),
+        rank: rank(|name| std::env::var(name).ok()?.trim().parse().ok()),
+        command: command(),
+        directory: Startup::get().directory.to_string_lossy().into_owned(),
+        identity: Identity::of_this_process(),
+        unaccounted_host_bytes: culeak_record::unaccounted_host_bytes(),
+        ..identify()
+    }
+}
+
+/// Just enough to sign a run's roll.
+pub fn identify() -> Process {
     let run = Startup::get().variables.iter().find(|(name, value)| name == RUN_VARIABLE && !value.is_empty());
     Process {
         pid: std::process::id(),
-        parent_pid: std::os::unix::process::parent_id(),
         host: Process::this_host(),
-        rank: rank(|name| std::env::var(name).ok()?.trim().parse().ok()),
-        command: command.split_terminator('\0').map(String::from).collect(),
-        directory: Startup::get().directory.to_string_lossy().into_owned(),
-        started_at: startup::started_at().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64),
-        identity: Identity::of_this_process(),
+        started_at: clock::started_at().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64),
         run: run.map(|(_, value)| value.to_string_lossy().into_owned()),
-        unaccounted_host_bytes: culeak_record::unaccounted_host_bytes(),
+        ..Process::default()
     }
+}
+
+fn command() -> Vec<String> {
+    let mut line = std::fs::read("/proc/self/cmdline").unwrap_or_default();
+    if line.len() > LONGEST_COMMAND {
+        // Cut between words, since half of a secret might not be known for one.
+        line.truncate(line[..LONGEST_COMMAND].iter().rposition(|byte| b"\0 ".contains(byte)).unwrap_or(0));
+    }
+    secrets::mask_command(&Vec::from_iter(String::from_utf8_lossy(&line).split_terminator('\0').map(String::from)))
 }
 
 /// Launchers nest, so the innermost one's variable comes first.

@@ -1,6 +1,7 @@
 //! Puts native, Python and Julia frames into one stack, in call order.
 
 use std::collections::{HashMap, VecDeque};
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use super::atlas::Atlas;
@@ -18,7 +19,8 @@ pub type Described = HashMap<u64, Arc<culeak_record::Module>, foldhash::fast::Fi
 #[derive(Default)]
 struct Group {
     frames: Vec<Frame>,
-    anchor: Option<usize>,
+    /// It has no undefined bytes even when `None`, which valgrind would report where the optimizer compares them.
+    anchor: Option<NonZeroUsize>,
 }
 
 pub struct Composer<'a> {
@@ -37,7 +39,7 @@ impl Composer<'_> {
             let end = natives.get(index + 1).map_or(native.sp, |caller| caller.sp);
             let evaluates = self.atlas.python.as_ref().is_some_and(|python| python.evaluator.contains(&native.address));
             let is_here =
-                |group: &mut Group| group.anchor.map_or(evaluates, |anchor| (native.sp..end).contains(&anchor));
+                |group: &mut Group| group.anchor.map_or(evaluates, |anchor| (native.sp..end).contains(&anchor.get()));
             frames.extend(groups.pop_front_if(is_here).into_iter().flat_map(|group| group.frames));
 
             match (native.code, &self.atlas.julia) {
@@ -79,7 +81,9 @@ impl Composer<'_> {
             .take(super::python_limit(self.depth))
         {
             match item {
-                Item::Dummy(address) => groups.push_back(Group { anchor: Some(address), ..std::mem::take(&mut open) }),
+                Item::Dummy(address) => {
+                    groups.push_back(Group { anchor: NonZeroUsize::new(address), ..std::mem::take(&mut open) })
+                }
                 Item::Frame(frame) => {
                     open.frames.extend(frame.source().map(Frame::Source));
                     if frame.is_entry() {

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use culeak_record::{Language, Note};
 
-use crate::guest::{LARGE_STACK, lock, on_own_stack};
+use crate::guest::{Lock, on_large_stack};
 use crate::ledger::{Frame, SourceFrame};
 use crate::loader::{Module, Modules};
 
@@ -15,7 +15,7 @@ pub const TOP_LEVEL: &str = "top-level scope";
 
 /// Naming one address can take a tenth of a second, so all threads share the answers.
 #[derive(Default)]
-pub struct JuliaNames(Mutex<HashMap<usize, Arc<[Frame]>>>);
+pub struct JuliaNames(Lock<HashMap<usize, Arc<[Frame]>>>);
 
 #[derive(Clone)]
 pub struct Julia {
@@ -80,10 +80,10 @@ impl Julia {
 
     /// The functions at this address, the innermost inlined one first. None for a wrapper that Julia generated.
     pub fn frames_at(&self, address: usize, names: &JuliaNames) -> Arc<[Frame]> {
-        let known = lock(&names.0).get(&address).cloned();
+        let known = names.0.lock().get(&address).cloned();
         known.unwrap_or_else(|| {
-            let frames: Arc<[Frame]> = on_own_stack(LARGE_STACK, || self.ask(address)).into();
-            lock(&names.0).insert(address, frames.clone());
+            let frames: Arc<[Frame]> = on_large_stack(|| self.ask(address)).into();
+            names.0.lock().insert(address, frames.clone());
             frames
         })
     }

@@ -26,7 +26,7 @@ use self::trail::Tracer;
 pub use self::trail::Trail;
 pub use self::walk::Registers;
 use self::walk::{End, NativeFrame, Source, walk};
-use crate::guest::{self, SMALL_STACK, on_own_stack};
+use crate::guest::{self, on_own_stack};
 use crate::ledger::Stack;
 use crate::loader::modules;
 
@@ -91,7 +91,7 @@ impl Unwinder {
     #[inline]
     pub fn atlas(&mut self) -> &Atlas {
         if self.atlas.generation != modules::generation() || self.own_stack.is_none() {
-            on_own_stack(SMALL_STACK, || self.update());
+            on_own_stack(|| self.update());
         }
         &self.atlas
     }
@@ -188,7 +188,9 @@ impl Unwinder {
     }
 
     fn frames_by_libgcc(&mut self, depth: usize) -> (Vec<NativeFrame>, bool) {
-        let (mut found, most) = (Vec::new(), Depth::of(depth).steps);
+        // With room for all, since nothing may be abandoned inside libgcc.
+        let most = Depth::of(depth).steps;
+        let mut found = Vec::with_capacity(most);
         let no_fork = guest::fork::hold_off();
         // SAFETY: libgcc's unwinder may be used from several threads at once.
         unsafe {

@@ -5,10 +5,10 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::ops::Range;
 
 use super::Unwinder;
-use super::rules::{Code, Cursor};
+use super::rules::{Code, Cursor, Step};
 use super::walk::{End, NativeFrame, Registers, saved_register_slots, walk};
 use crate::guest::readable::Window;
-use crate::guest::{self, SMALL_STACK, Thread, on_own_stack};
+use crate::guest::{self, Thread, on_own_stack};
 
 const LONGEST_SEARCH: usize = 1 << 10;
 
@@ -44,6 +44,23 @@ impl Unwinder {
         holder.map_or(address > Registers::here().sp, |code| code == Code::Waiting)
     }
 
+    /// True also where the walk cannot tell, as at Arm's trampoline.
+    #[inline(never)]
+    pub fn may_be_in_signal_handler(&mut self) -> bool {
+        let (start, mut has_signal_frame, mut steps) = (Registers::here(), false, 0..LONGEST_SEARCH);
+        self.atlas();
+        let own_stack = self.own_stack.clone().unwrap_or_default();
+        let rule_for = |address| {
+            let rule = Self::rule(&mut self.rules, &mut self.atlas, address);
+            has_signal_frame |= matches!(rule.step, Step::Signal | Step::Fallback);
+            Some(rule)
+        };
+        on_own_stack(|| {
+            walk(start, &own_stack, rule_for, |_, _| (), |_| steps.next().map_or(Break(()), |_| Continue(())))
+        });
+        has_signal_frame
+    }
+
     /// What the innermost few callers keep in the registers that calls preserve, up to libc's running of exit handlers.
     #[inline(never)]
     pub fn preserved_registers(&mut self) -> Vec<u64> {
@@ -62,7 +79,9 @@ impl Unwinder {
             values.borrow_mut().extend(slots.filter_map(|slot| stack.word(slot)).map(|value| value as u64));
             None
         });
-        values.into_inner()
+        let mut values = values.into_inner();
+        guest::sanitizers::mark_as_defined(&mut values);
+        values
     }
 
     #[inline(never)]
@@ -74,7 +93,7 @@ impl Unwinder {
         let known = |address| self.rules.next(&mut cursor, address);
         if walk(start, self.own_stack.as_ref()?, known, |_, _| (), |frame| search.visit(frame)) == End::Unlearned {
             search = Search::new(&test);
-            on_own_stack(SMALL_STACK, || self.walk_and_learn(start, |frame| search.visit(frame)));
+            on_own_stack(|| self.walk_and_learn(start, |frame| search.visit(frame)));
         }
         search.answer
     }
@@ -82,7 +101,7 @@ impl Unwinder {
 
 /// An address in the function that called the hook.
 pub fn caller() -> Option<usize> {
-    let mut state = Thread::current().state.try_borrow_mut().ok()?;
+    let mut state = Thread::current()?.state.try_borrow_mut().ok()?;
     let is_foreign = |frame: NativeFrame| !matches!(frame.code, Code::Ours | Code::Waiting);
     guest::contain(|| state.unwinder.search(|_, caller| is_foreign(caller).then_some(caller.address)))?
 }

@@ -1,14 +1,25 @@
 //! NVML, which reads the simulated driver's books.
 //!
-//! `SIMCUDA_NVML=off` makes it fail to start. `foreign` makes it list pids of another namespace, as it does in some
-//! containers, and `merged` makes it list every process under the same one.
+//! | Variable | Effect |
+//! |---|---|
+//! | `SIMCUDA_NVML=off` | it fails to start |
+//! | `SIMCUDA_NVML=foreign` | it lists pids of another namespace, as it does in some containers |
+//! | `SIMCUDA_NVML=merged` | it lists every process under the same pid |
+//! | `SIMCUDA_NVML=early_535` | a process's entry has 32 bytes. Such a library also exports [`nvmlDeviceGetConfComputeMemSizeInfo`] and not [`nvmlDeviceGetRunningProcessDetailList`], which is up to how it is linked |
+//! | `SIMCUDA_NVML_MS` | each list of processes takes this long |
+//! | `SIMCUDA_NVML_LOG` | a file that gains a line for each list |
+//! | `SIMCUDA_OTHER_PROCESSES` | among how many processes `SIMCUDA_OTHER_BYTES` is shared out (1) |
+//! | `SIMCUDA_UNLISTED_BYTES` | what a job that is not listed yet has taken |
 
 use std::ffi::{CStr, c_char, c_void};
+use std::io::Write;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use crate::{Result, driver, library};
 
 const INVALID_ARGUMENT: u32 = 2;
+const NOT_SUPPORTED: u32 = 3;
 const NOT_FOUND: u32 = 6;
 const INSUFFICIENT_SIZE: u32 = 7;
 const DRIVER_NOT_LOADED: u32 = 9;
@@ -38,11 +49,35 @@ fn uuid(ordinal: i32) -> Option<String> {
     Some(format!("GPU-{}-{}-{}-{}-{}", &hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]))
 }
 
-#[repr(C)]
-struct Process {
-    pid: u32,
-    bytes: u64,
-    instances: [u32; 2],
+fn number(variable: &str) -> Option<u64> {
+    std::env::var(variable).ok()?.parse().ok()
+}
+
+/// Pids and bytes.
+fn users(device: usize) -> Result<Vec<(u32, u64)>> {
+    let [.., own, others] = books(device)?;
+    let own_pid = match MODE.as_str() {
+        "foreign" => FOREIGN_PID,
+        "merged" => OTHER_PID,
+        _ => std::process::id(),
+    };
+    let sharers = number("SIMCUDA_OTHER_PROCESSES").unwrap_or(1);
+    let others = (OTHER_PID..).take(sharers as usize).map(|pid| (pid, others / sharers));
+    Ok(others.chain([(own_pid, own)]).filter(|&(_, bytes)| bytes > 0).collect())
+}
+
+fn take_time() {
+    if let Some(path) = std::env::var_os("SIMCUDA_NVML_LOG") {
+        std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(path)
+            .and_then(|mut log| log.write_all(b"list\n"))
+            .unwrap();
+    }
+    if let Some(milliseconds) = number("SIMCUDA_NVML_MS") {
+        std::thread::sleep(Duration::from_millis(milliseconds));
+    }
 }
 
 library! {
@@ -75,23 +110,40 @@ library! {
         memory.map(|memory| *memory = [total, free, total - free]).ok_or(INVALID_ARGUMENT)
     }
 
+    fn nvmlDeviceGetMemoryInfo_v2(device: usize, memory: Option<&mut [u64; 5]>) {
+        let [total, free, ..] = books(device)?;
+        let unlisted = number("SIMCUDA_UNLISTED_BYTES").unwrap_or(0);
+        let memory = memory.ok_or(INVALID_ARGUMENT)?;
+        memory[1..].copy_from_slice(&[total, 0, free.saturating_sub(unlisted), total - free + unlisted]);
+        Ok(())
+    }
+
+    fn nvmlDeviceGetUUID(device: usize, text: *mut u8, room: u32) {
+        let uuid = uuid(device as i32 - 1).filter(|uuid| uuid.len() < room as usize).ok_or(INVALID_ARGUMENT)? + "\0";
+        // SAFETY: the caller has room for it.
+        unsafe { text.copy_from_nonoverlapping(uuid.as_ptr(), uuid.len()) };
+        Ok(())
+    }
+
+    fn nvmlDeviceGetConfComputeMemSizeInfo | nvmlDeviceGetRunningProcessDetailList() {
+        Err(NOT_SUPPORTED)
+    }
+
     fn nvmlDeviceGetComputeRunningProcesses_v2 | nvmlDeviceGetComputeRunningProcesses_v3
-        (device: usize, count: Option<&mut u32>, processes: *mut Process)
+        (device: usize, count: Option<&mut u32>, entries: *mut u64)
     {
-        let (count, [.., own, others]) = (count.ok_or(INVALID_ARGUMENT)?, books(device)?);
-        let own_pid = match MODE.as_str() {
-            "foreign" => FOREIGN_PID,
-            "merged" => OTHER_PID,
-            _ => std::process::id(),
-        };
-        let users = [(OTHER_PID, others), (own_pid, own)].into_iter().filter(|&(_, bytes)| bytes > 0);
-        let room = std::mem::replace(count, users.clone().count() as u32);
-        if room < *count || (processes.is_null() && *count > 0) {
+        take_time();
+        let (count, users) = (count.ok_or(INVALID_ARGUMENT)?, users(device)?);
+        let room = std::mem::replace(count, users.len() as u32);
+        if room < *count || (entries.is_null() && *count > 0) {
             return Err(INSUFFICIENT_SIZE);
         }
-        for (index, (pid, bytes)) in users.enumerate() {
-            // SAFETY: the caller has room for them all.
-            unsafe { processes.add(index).write(Process { pid, bytes, instances: [u32::MAX; 2] }) };
+        let words = if *MODE == "early_535" { 4 } else { 3 };
+        for (index, (pid, bytes)) in users.into_iter().enumerate() {
+            // The pid, its bytes, two MIG instances, and the bytes that are protected.
+            let entry = [pid.into(), bytes, u64::MAX, 0];
+            // SAFETY: the caller has room for them all, unless the overrun is what is being simulated.
+            unsafe { entries.add(index * words).copy_from_nonoverlapping(entry.as_ptr(), words) };
         }
         Ok(())
     }

@@ -44,6 +44,25 @@ fn device_memory_that_stays_used_is_found_unless_it_is_another_programs() {
     assert_eq!([lost_with(0, 0), lost_with(HELD, HELD), lost_with(9000, 0)], [None; 3]);
 }
 
+#[test]
+fn a_job_that_is_starting_on_the_gpu_is_no_loss() {
+    let sandbox = Sandbox::new();
+    sandbox.output(&mut run(&sandbox, &[&service()])).success();
+    let uuid = json(&sandbox).only().devices.remove(0).uuid.unwrap();
+    let nvml = compile_as("commands/nvml.c", "libnvidia-ml.so.1", &["-shared"]);
+    let complaints_with = |unlisted_at_our_end: u64, used: &str| {
+        fs::write(sandbox.path("gpu"), format!("{uuid} 0 0")).unwrap();
+        let script = format!(r#"LD_LIBRARY_PATH="$1" "$0"; echo {uuid} {used} > gpu"#);
+        let mut command = run(&sandbox, &["sh", "-c", &script, &service(), toolkit().to_str().unwrap()]);
+        command.env("LD_LIBRARY_PATH", nvml.parent().unwrap());
+        sandbox.output(command.env("SIMCUDA_UNLISTED_BYTES", (unlisted_at_our_end * MIB).to_string())).success();
+        complaints(&json(&sandbox)).len()
+    };
+    assert_eq!(complaints_with(0, &format!("{HELD} 0")), 2);
+    assert_eq!(complaints_with(HELD, &format!("{HELD} 0")), 1, "it had no owner before our process ended");
+    assert_eq!(complaints_with(0, &format!("{} 0 2", HELD - 5)), 1, "it was still being taken afterwards");
+}
+
 /// The bytes found lost in records of processes that ran for `seconds`, one starting each second.
 fn lost_across(hosts: &[&str], seconds: f64, unaccounted_mib: &[u64]) -> Option<u64> {
     let sandbox = Sandbox::new();

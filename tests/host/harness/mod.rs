@@ -21,7 +21,7 @@ pub use compile::{compile, compile_as, source, succeed};
 pub use process::{Sandbox, Started};
 pub use program::{Program, Run, shim};
 pub use report::{Process, Report, Site, file_and_line};
-pub use toolkit::{STAND_IN, toolkit};
+pub use toolkit::{STAND_IN, early_535_nvml, toolkit};
 
 pub const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;

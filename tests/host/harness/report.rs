@@ -8,6 +8,8 @@ use serde_json::Value;
 #[derive(Debug, Deserialize)]
 pub struct Report {
     pub schema: u32,
+    #[serde(default)]
+    pub outcome: String,
     pub processes: Vec<Process>,
     pub findings: Vec<Finding>,
 }

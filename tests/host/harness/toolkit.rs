@@ -49,6 +49,14 @@ pub fn toolkit() -> &'static Path {
     &FOLDER
 }
 
+/// A folder with an NVML that has the functions of an early 535 driver.
+pub fn early_535_nvml() -> PathBuf {
+    let exports =
+        "nvmlInit*; nvmlShutdown; nvmlDeviceGetCo*; nvmlDeviceGetHandle*; nvmlDeviceGetMemory*; nvmlDeviceGetUUID";
+    let library = Simulated { soname: "libnvidia-ml.so.1", exports, versioned: false, linked: false };
+    cached("nvml", toolkit(), |folder| link_simulated(folder, &library))
+}
+
 fn build(folder: &Path) {
     fs::copy(env!("BUILT_DRIVER"), folder.join("libcuda.so.1")).unwrap();
     fs::copy(env!("BUILT_NVML"), folder.join("libnvidia-ml.so.1")).unwrap();

@@ -22,11 +22,13 @@ fn assert_one_complaint_and_a_whole_report(run: &Run, cause: &str) {
 }
 
 #[test]
-fn a_disk_that_fails_from_the_start_leaves_no_file() {
+fn a_disk_that_fails_from_the_start_leaves_an_empty_file_at_most() {
     for (failure, cause) in [("full", "No space left"), ("limited", "too large"), ("no_descriptors", "open files")] {
         let run = failing_disk(failure).run();
         assert_one_complaint_and_a_whole_report(&run, cause);
-        assert_eq!(run.sandbox.list("records"), [""; 0]);
+        let left: Vec<_> =
+            run.sandbox.list("records").iter().map(|name| run.sandbox.read(&format!("records/{name}"))).collect();
+        assert_eq!(left, vec![""; usize::from(failure != "no_descriptors")]);
     }
 }
 
@@ -44,7 +46,7 @@ fn a_disk_that_fails_later_leaves_a_record_that_says_so() {
 #[test]
 fn no_write_of_ours_raises_sigxfsz() {
     let run = failing_disk("forbidden").env("CULEAK_JSON", "report.json").run();
-    assert_eq!((run.stderr.as_str(), run.sandbox.list("records")), ("", vec![]));
+    assert_eq!((run.stderr.as_str(), run.sandbox.read(&format!("records/{}.culeak", run.pid))), ("", String::new()));
 }
 
 #[test]

@@ -5,8 +5,11 @@
 mod endings;
 mod files;
 mod forks;
+mod interruptions;
 mod loader;
+mod memory;
 mod modules;
+mod questions;
 mod scale;
 mod stacks;
 mod threads;

@@ -10,6 +10,7 @@
 
 mod everyday;
 mod examples;
+mod file_systems;
 mod formats;
 mod julia;
 mod mounts;

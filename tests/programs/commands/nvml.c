@@ -1,4 +1,5 @@
 // An NVML for one device, whose figures are in the file `gpu`: its UUID, the MiB in use, and those of another process.
+// If a fourth number follows, so many more MiB are in use from the second look on.
 #include <stdint.h>
 #include <stdio.h>
 
@@ -9,14 +10,15 @@ struct process {
 };
 
 static char uuid[64];
-static unsigned long used, listed;
+static unsigned long used, listed, more, looks;
 
 int nvmlInit_v2(void) {
   FILE *file = fopen("gpu", "r");
   if (!file) return 9;
-  int found = fscanf(file, "%63s %lu %lu", uuid, &used, &listed);
+  int found = fscanf(file, "%63s %lu %lu %lu", uuid, &used, &listed, &more);
   fclose(file);
-  return found == 3 ? 0 : 9;
+  if (found == 4 && looks++ > 0) used += more;
+  return found >= 3 ? 0 : 9;
 }
 
 int nvmlInitWithFlags(unsigned flags) { return nvmlInit_v2(); }

@@ -1,7 +1,5 @@
 //! What the page shows of the run as a whole, in the words of the text report.
 
-use std::collections::BTreeSet;
-
 use culeak_record::State;
 use culeak_report::words::sum;
 use culeak_report::{Location, Presentation, ProcessReport, Report, RunFinding, Severity, Site, inert, parts};
@@ -15,7 +13,6 @@ const LINES_AROUND: u32 = 2;
 const MOST_EXCERPTS: usize = 200;
 
 pub fn describe(report: &Report, presentation: &Presentation, frames: &Frames) -> Value {
-    let notes = report.processes.iter().flat_map(|process| &process.notes).filter_map(parts::note);
     let hidden = || report.processes.iter().map(|process| process.hidden);
     let findings = report.findings.iter().enumerate();
     let findings = findings.map(|(index, merged)| finding(report, merged, presentation, index < MOST_EXCERPTS));
@@ -23,7 +20,9 @@ pub fn describe(report: &Report, presentation: &Presentation, frames: &Frames) -
         "version": env!("CARGO_PKG_VERSION"),
         "findings": findings.collect::<Value>(),
         "processes": report.processes.iter().map(process).collect::<Value>(),
-        "notes": notes.map(|note| inert(&note)).collect::<BTreeSet<String>>(),
+        "notes": parts::notes(report).iter().map(|note| inert(note)).collect::<Value>(),
+        "outcome": report.outcome().to_string(),
+        "conclusion": report.conclusion(),
         "hidden": {
             "sites": sum(hidden().map(|part| part.sites)),
             "bytes": sum(hidden().map(|part| part.live_bytes)),

@@ -34,8 +34,7 @@ pub fn write(report: &Report, presentation: &Presentation, out: &mut dyn Write) 
     for line in asides.iter().take(presentation.top) {
         writeln!(out, "{line}")?;
     }
-    let notes = report.processes.iter().flat_map(|process| &process.notes).filter_map(notes::describe);
-    for note in notes.collect::<BTreeSet<String>>() {
+    for note in notes::of_run(report) {
         writeln!(out, "note: {}", inert(&note))?;
     }
     writeln!(out, "{}", closing(report))
@@ -90,15 +89,7 @@ fn aside(finding: &Finding) -> String {
 }
 
 fn closing(report: &Report) -> String {
-    let count =
-        |severity: Severity| report.findings.iter().filter(|merged| merged.finding.severity == severity).count() as u64;
-    let mut line = match (count(Severity::Error), count(Severity::Warning)) {
-        (0, 0) if report.processes.is_empty() => "Nothing was checked.".to_owned(),
-        (0, 0) => "No leaks found.".to_owned(),
-        (errors, 0) => format!("{}.", counted(errors, "error")),
-        (0, warnings) => format!("No leaks found, {}.", counted(warnings, "warning")),
-        (errors, warnings) => format!("{}, {}.", counted(errors, "error"), counted(warnings, "warning")),
-    };
+    let mut line = report.conclusion();
     let hidden = || report.processes.iter().map(|process| process.hidden);
     let (sites, findings) = (sum(hidden().map(|part| part.sites)), sum(hidden().map(|part| part.findings)));
     if sites > 0 || findings > 0 {

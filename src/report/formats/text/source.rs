@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use culeak_record::Process;
+use culeak_record::{Process, secrets};
 
 use crate::Location;
 use crate::words::{MIB, inert, shorten};
@@ -23,5 +23,5 @@ pub fn line(location: &Location, process: &Process) -> Option<String> {
     let mut lines = BufReader::new(File::open(path).ok()?.take(MOST_BYTES)).split(b'\n');
     let line = lines.nth(location.line?.checked_sub(1)? as usize)?.ok()?;
     let text = String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim_end().replace('\t', "    ");
-    Some(inert(&shorten(&text, MOST_CHARACTERS))).filter(|text| !text.is_empty())
+    Some(inert(&shorten(&secrets::mask_code(&text), MOST_CHARACTERS))).filter(|text| !text.is_empty())
 }

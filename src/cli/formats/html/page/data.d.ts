@@ -4,6 +4,8 @@
 
 /** The element `run`. */
 interface Run {
+  outcome: "errors" | "unsure" | "clean";
+  conclusion: string;
   version: string;
   findings: Finding[];
   processes: Summary[];

@@ -22,10 +22,11 @@ function drawFindings(run, showSites) {
   const { sites, bytes: size, findings } = run.hidden;
   const hidden = `Hidden by filters and suppressions: ${counted(sites, "site")} with ${bytes(size)} live, and ${counted(findings, "finding")}.`;
   const remarks = [...(sites || findings ? [hidden] : []), ...run.notes.map((note) => `Note: ${note}.`)];
-  const isClean = run.findings.every((finding) => finding.severity !== "error");
+  const isClean = run.outcome === "clean";
   fill(
     byId("findings"),
     heading("Findings", isClean && make("span", "badge clean", "No leaks found"), ...counts),
+    run.outcome === "unsure" && make("p", "", run.conclusion),
     list,
     more,
     ...remarks.map((remark) => make("p", "quiet", remark)),
