@@ -3,6 +3,7 @@
 mod blocks;
 mod cupy;
 mod holders;
+mod module;
 mod pytest;
 mod startup;
 
