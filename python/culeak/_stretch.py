@@ -51,6 +51,10 @@ class Stretch:
         sizes = _library.kept().sizes
         return len(sizes) > len(self._before) or sum(sizes) > sum(row.size for row in self._before)
 
+    def has_freed(self) -> bool:
+        """Anything that was there when it began."""
+        return len(_library.kept().sites) - len(_library.kept(self.mark).sites) < len(self._before)
+
     def surplus(self) -> list[Row]:
         """What was made and kept, less what only took the place of something as large, as `x = x + 1` does."""
         made = _rows(self.mark)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from contextlib import nullcontext
-from typing import Any
 
 import pytest
-from _pytest.runner import runtestprotocol
 
 from .. import _library
 from .._leaks import Leak, check_allowance, describe, exceeds, find_leaks
 from .._stretch import Stretch, settle
+from .repeat import has_passed, repeat, run
 from .summary import Outcome, set_outcome
 
 # A cache that is still filling after this many is taken for a leak.
@@ -26,7 +25,7 @@ class Checker:
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
         item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
         mark = _library.mark()
-        reports = _run(item)
+        reports = run(item)
         # Each mark takes a moment for itself.
         if _library.mark() > mark + 1:
             set_outcome(reports[-1], _check(item, reports, mark))
@@ -37,19 +36,9 @@ class Checker:
         return True
 
 
-def _run(item: pytest.Item) -> list[pytest.TestReport]:
-    """With its parent as what comes next, only the test's own fixtures end."""
-    parent: Any = item.parent
-    return runtestprotocol(item, log=False, nextitem=parent)
-
-
-def _has_passed(reports: list[pytest.TestReport]) -> bool:
-    return len(reports) == 3 and all(report.passed and not hasattr(report, "wasxfail") for report in reports)
-
-
 def _check(item: pytest.Item, reports: list[pytest.TestReport], mark: int) -> Outcome:
     # A failure's traceback keeps all that the test had.
-    if not _has_passed(reports):
+    if not has_passed(reports):
         return Outcome.UNCHECKED
     try:
         allow_bytes, is_skipped = _options(item)
@@ -86,11 +75,13 @@ def _lasting_leaks(item: pytest.Item, mark: int, allow_bytes: int) -> list[Leak]
     settle()
     if not _library.kept(mark).sites:
         return []
-    for _ in range(MOST_REPEATS):
+    for number in range(MOST_REPEATS):
         stretch = Stretch()
-        if not _has_passed(_run(item)):
+        if not repeat(item):
             raise RepeatFailed
-        settle()
+        # The first repeat frees what pytest still had of earlier tests, which could make up for a leak.
+        if number == 0 and _library.kept(stretch.mark).sites and stretch.has_freed():
+            continue
         if not stretch.has_risen():
             return []
         if allow_bytes and 0 < sum(row.size for row in stretch.surplus()) <= allow_bytes:

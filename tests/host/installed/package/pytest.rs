@@ -51,6 +51,20 @@ fn only_the_tests_that_leak_fail_alone_or_with_workers() {
 }
 
 #[test]
+#[ignore = "needs Python with pytest"]
+fn what_pytest_keeps_for_its_report_is_no_leak_and_hides_none() {
+    for pytest in pytests(&fs::read_to_string(script("reporting_suite.py")).unwrap()) {
+        let said = pytest.arg("--culeak").status(1).run_bare().stdout;
+        assert_lacks(&said, "FAILED test_suite.py::test_only_reports");
+        assert_contains(&said, "used CUDA: 8 leaked, 6 clean");
+        let blamed: Vec<_> = said.lines().filter(|line| line.contains("held by") || line.contains("holder")).collect();
+        assert_eq!(blamed, ["  held by test_suite.history[…]"; 8]);
+        // The first run's warnings are still shown.
+        assert_contains(&said, "UserWarning: ('slow'");
+    }
+}
+
+#[test]
 #[ignore = "needs Python with pytest and pytest-xdist"]
 fn it_says_when_no_test_used_cuda_and_is_silent_unless_asked() {
     for pytest in pytests(&suite()) {
