@@ -13,6 +13,7 @@ from typing import Any
 from . import _library
 from ._holders import name_holders
 from ._places import is_in_package, is_users
+from ._secrets import mask_literals
 from ._stretch import Row, Stretch
 
 Json = dict[str, Any]
@@ -46,7 +47,7 @@ class Leak:
         amount = f"{self.count:,} {noun}{'s' * (self.count != 1)}" + (f", {size_text(self.bytes)}" * (self.bytes > 0))
         lines = [f"{_place_text(self.file, self.line, self.function)}: {amount}"]
         if source := linecache.getline(self.file or "", self.line or 0).strip():
-            lines.append(f"    {source}")
+            lines.append(f"    {mask_literals(source)}")
         lines += [f"  called from {caller}" for caller in self.callers]
         if self.kind in MEMORY:
             lines.append(f"  held by {self.holder}" if self.holder else "  holder unknown")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 from collections.abc import Sequence
-from ctypes import c_bool, c_char_p, c_double, c_uint32, c_uint64, c_void_p
+from ctypes import c_bool, c_char_p, c_uint32, c_uint64, c_void_p
 from typing import Any, NamedTuple
 
 PROCESS = ctypes.CDLL(None)
@@ -61,8 +61,9 @@ def kept(since: int = 0) -> Table:
     return _table(function("culeak_py_kept", c_void_p, c_uint64)(since))
 
 
-def await_growth(least_seconds: float) -> bool:
-    return bool(function("culeak_py_await_growth", c_bool, c_double, is_slow=True)(least_seconds))
+def await_growth() -> Any:
+    """The C function itself. It takes the least time to wait as a `c_double`: converting one can start a collection."""
+    return function("culeak_py_await_growth", c_bool, is_slow=True)
 
 
 def begin_search(only_grown: bool) -> Table:

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import sys
-import time
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from .. import _library
 from .._library import Table
 from . import pytorch
+from .effort import Effort, Exhausted, check_time, now
 from .pause import CAN_PAUSE_OTHERS, others_paused
 from .roots import Root
-from .search import Effort, Search
+from .search import Search
 from .steps import Namer
 from .vote import common_path
 
-THOROUGH = Effort(short_seconds=2.0, long_seconds=3.0, least_lacking=1)
+THOROUGH = Effort(short_seconds=2.0, long_seconds=2.5, least_lacking=1)
 PATHS_PER_SITE = 200
 
 
@@ -29,44 +29,63 @@ class Answer(NamedTuple):
     """Empty if the holder is unknown."""
 
 
+class Result(NamedTuple):
+    answers: list[Answer]
+    """A site is left out if the time ran out first."""
+    long_seconds: float
+    """What was spent on the long ways."""
+
+
 def name_holders(table: Table, variables: Mapping[str, object]) -> dict[int, str]:
     """By site. `variables` are further places to start from."""
     with others_paused(THOROUGH.seconds):
-        if not _is_safe():
-            return {}
-        answers, _ = _search(table, [Root("", variables)], THOROUGH)
+        answers = _search(table, [Root("", dict(variables))], THOROUGH, now()).answers if _is_safe() else []
     return {answer.site: answer.path for answer in answers if answer.path}
 
 
-def record_holders(effort: Effort, *, only_grown: bool = False, roots: Sequence[Root] = ()) -> tuple[float, float]:
-    """Writes the holders to the record. Returns for how long the short ways and the long ones held the program up."""
+def record_holders(effort: Effort, roots: Sequence[Root] = ()) -> None:
     with others_paused(effort.seconds):
-        began, turned = time.monotonic(), None
-        if _is_safe():
-            answers, turned = _search(_library.begin_search(only_grown), roots, effort)
-            for answer in answers:
-                _library.set_holder(*answer)
-        ended = time.monotonic()
-    return (turned or ended) - began, ended - (turned or ended)
+        record_in_pause(effort, only_grown=False, roots=roots)
+
+
+def record_in_pause(effort: Effort, *, only_grown: bool, roots: Sequence[Root] = ()) -> float:
+    """Writes the holders to the record. Returns the seconds that were spent on the long ways."""
+    began = now()
+    if not _is_safe():
+        return 0.0
+    result = _search(_library.begin_search(only_grown), roots, effort, began)
+    for answer in result.answers:
+        _library.set_holder(*answer)
+    return result.long_seconds
 
 
 def _is_safe() -> bool:
     return (CAN_PAUSE_OTHERS or len(sys._current_frames()) == 1) and not pytorch.is_in_backward()
 
 
-def _search(table: Table, roots: Sequence[Root], effort: Effort) -> tuple[list[Answer], float | None]:
-    """A site is left out if the time ran out first. All references to the program's objects end with this call."""
-    search = Search(table, effort)
+def _search(table: Table, roots: Sequence[Root], effort: Effort, began: float) -> Result:
+    """All references to the program's objects end with this call."""
+    search = Search(table, effort, began)
     with pytorch.plain_tensors():
-        is_whole = search.run(roots)
-        found: dict[int, list[object]] = defaultdict(list)
-        for row, leaf in search.found.items():
-            found[table.sites[row]].append(leaf)
-        namer, answers = Namer(search.kinds), []
-        for site, count in search.counts.items():
-            leaves = found[site] if 2 * len(found[site]) >= count else []
-            shown = min(len(leaves), PATHS_PER_SITE)
-            paths = [namer.steps(search.trail(leaves[number * len(leaves) // shown])) for number in range(shown)]
+        try:
+            is_whole = search.run(roots)
+            long_seconds = now() - search.turned if search.turned else 0.0
+            return Result(_answers(search, is_whole, began + effort.seconds), long_seconds)
+        finally:
+            search.tree.release()
+
+
+def _answers(search: Search, is_whole: bool, deadline: float) -> list[Answer]:
+    """The largest sites first, in case there is no time for all."""
+    tally, namer, answers = search.tally, Namer(search.kinds), []
+    with suppress(Exhausted):
+        for site in sorted(tally.sizes, key=tally.sizes.__getitem__, reverse=True):
+            leaves = tally.found[site]
+            shown = min(len(leaves), PATHS_PER_SITE) if 2 * len(leaves) >= tally.counts[site] else 0
+            paths = []
+            for number in range(shown):
+                check_time(deadline)
+                paths.append(namer.steps(search.trail(leaves[number * len(leaves) // shown])))
             if paths or is_whole:
-                answers.append(Answer(site, count, search.sizes[site], common_path(paths) if paths else ""))
-    return answers, search.turned
+                answers.append(Answer(site, tally.counts[site], tally.sizes[site], common_path(paths) if paths else ""))
+    return answers

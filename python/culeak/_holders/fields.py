@@ -7,18 +7,29 @@ import gc
 import types
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 from .. import _library
 from . import pytorch
+from .classes import attributes_of, bases_of
 from .frames import local_variables
-from .kinds import attributes_of, bases_of
+from .referents import BATCH
 from .roots import Root
 
 # Among more keys than this, which one it is tells nothing.
 MOST_KEYS = 1000
-# These only read a field.
-SAFE_GETTERS = ("args", "__cause__", "__context__", "__defaults__", "__kwdefaults__", "__self__", "__class__")
+# These only read a field. Another class's getter of the same name may do anything, as a proxy's does.
+SAFE_GETTERS = {
+    id(vars(cls)[name])
+    for cls, names in [
+        (BaseException, ["args", "__cause__", "__context__"]),
+        (types.FunctionType, ["__defaults__", "__kwdefaults__"]),
+        (types.BuiltinFunctionType, ["__self__"]),
+        (object, ["__class__"]),
+    ]
+    for name in names
+}
 SUSPENDED = {types.GeneratorType: "gi_frame", types.CoroutineType: "cr_frame", types.AsyncGeneratorType: "ag_frame"}
 
 _generic_dict = _library.function("PyObject_GenericGetDict", ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p)
@@ -36,6 +47,10 @@ def fields_of(parent: Any) -> dict[int, Field]:
     return {id(value): field for field, value in reversed(list(_fields(parent)))}
 
 
+def attribute_values(parent: object) -> list[object]:
+    return [value for _, value in _attributes(parent)]
+
+
 def frame_of(value: Any) -> types.FrameType | None:
     if type(value) is types.FrameType:
         return value
@@ -45,7 +60,7 @@ def frame_of(value: Any) -> types.FrameType | None:
 def _fields(parent: Any) -> Iterator[tuple[Field, object]]:
     cls = type(parent)
     if cls is Root:
-        variables = [(name, value) for name, value in list(parent.variables.items()) if type(name) is str]
+        variables = _variables(parent.variables)
         variables.sort(key=lambda variable: variable[0].startswith("_"))
     elif (frame := frame_of(parent)) is not None:
         variables = list(local_variables(frame).items())
@@ -67,15 +82,18 @@ def _attributes(parent: Any) -> Iterator[tuple[str, object]]:
         yield "grad", pytorch.Reader().gradient(parent)
     namespace = _namespace(parent)
     yield "__dict__", namespace
-    yield from ((name, value) for name, value in list(dict.items(namespace)) if type(name) is str)
+    yield from _variables(namespace)
     for base in bases_of(cls):
-        for name, getter in list(attributes_of(base).items()):
-            is_safe = type(getter) is types.GetSetDescriptorType and name in SAFE_GETTERS
-            if is_safe or type(getter) is types.MemberDescriptorType:
+        for name, getter in _variables(_namespace(base)):
+            if id(getter) in SAFE_GETTERS or type(getter) is types.MemberDescriptorType:
                 with suppress(AttributeError, TypeError):
                     yield name, getter.__get__(parent)
             elif name == "_fields" and type(getter) is tuple and issubclass(cls, tuple):
-                yield from zip(getter, tuple.__iter__(parent))
+                yield from (field for field in zip(getter, tuple.__iter__(parent)) if type(field[0]) is str)
+
+
+def _variables(namespace: dict[Any, Any]) -> list[tuple[str, Any]]:
+    return [variable for variable in islice(dict.items(namespace), BATCH) if type(variable[0]) is str]
 
 
 def _namespace(parent: Any) -> Any:

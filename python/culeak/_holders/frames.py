@@ -8,8 +8,11 @@ from _thread import get_ident
 from types import FrameType, TracebackType
 
 from .._places import PACKAGE
+from .classes import plain_text
 
 CO_OPTIMIZED = 1
+# A traceback grows each time that its exception is raised again.
+MOST_FRAMES = 20_000
 POINTER_BYTES = ctypes.sizeof(ctypes.c_void_p)
 # Where the variables start in the interpreter's own frame, in Python 3.11 and 3.12.
 FIRST_SLOT = 9
@@ -24,7 +27,7 @@ def running_frames() -> list[FrameType]:
         frame: FrameType | None = tops.popitem()[1]
         stack = []
         while frame is not None:
-            if not frame.f_code.co_filename.startswith(PACKAGE):
+            if not file_of(frame).startswith(PACKAGE):
                 stack.append(frame)
             frame = frame.f_back
         frames += reversed(stack)
@@ -35,26 +38,32 @@ def other_threads() -> list[FrameType]:
     """The innermost frame of each other thread that runs the program's code."""
     tops = sys._current_frames()
     del tops[get_ident()]
-    return [top for top in tops.values() if not top.f_code.co_filename.startswith(PACKAGE)]
+    return [top for top in tops.values() if not file_of(top).startswith(PACKAGE)]
 
 
 def frames_of(traceback: TracebackType | None) -> list[FrameType]:
-    frames = []
-    while traceback is not None:
+    frames: list[FrameType] = []
+    while traceback is not None and len(frames) < MOST_FRAMES:
         frames.append(traceback.tb_frame)
         traceback = traceback.tb_next
     return frames
 
 
+def file_of(frame: FrameType) -> str:
+    return plain_text(frame.f_code.co_filename)
+
+
 def label(frame: FrameType) -> str:
-    name: str = getattr(frame.f_code, "co_qualname", frame.f_code.co_name)
+    name = plain_text(getattr(frame.f_code, "co_qualname", frame.f_code.co_name))
     return f"{name.rpartition('<locals>.')[2]}(): "
 
 
 def local_variables(frame: FrameType) -> dict[str, object]:
     if not frame.f_code.co_flags & CO_OPTIMIZED:
         return {}
-    return dict(frame.f_locals) if sys.version_info >= (3, 13) else _read_slots(frame)
+    if sys.version_info < (3, 13):
+        return _read_slots(frame)
+    return {name: value for name, value in frame.f_locals.items() if type(name) is str}
 
 
 def _read_slots(frame: FrameType) -> dict[str, object]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 from contextlib import AbstractContextManager, nullcontext, suppress
-from types import FrameType
-from typing import Any
+from types import GetSetDescriptorType, MethodDescriptorType
+from typing import Any, NamedTuple
 
+from .classes import ABSENT, attributes_of, bases_of, class_attribute, name_of, native_getter
 from .frames import other_threads, running_frames
+from .roots import module_name, module_variable
 
 # Not only `torch.autograd` makes it: Megatron does too.
 ENGINE_CALL = {"_execution_engine", "run_backward"}
@@ -19,21 +20,25 @@ class BackwardBegun(Exception):
     """On another thread, during the search."""
 
 
-def _core() -> Any:
-    return sys.modules.get("torch._C")
+def _core(name: str) -> Any:
+    return module_variable("torch._C", name)
 
 
 def _tensor_base() -> Any:
-    return getattr(_core(), "TensorBase", None) or getattr(_core(), "_TensorBase", None)
+    base = _core("TensorBase")
+    return _core("_TensorBase") if base is None else base
+
+
+def _derives(cls: type, base: object) -> bool:
+    return id(base) in map(id, bases_of(cls))
 
 
 def is_tensor_class(cls: type) -> bool:
-    return _tensor_base() is not None and issubclass(cls, _tensor_base())
+    return _derives(cls, _tensor_base())
 
 
 def is_module(value: object) -> bool:
-    base = getattr(sys.modules.get("torch.nn.modules.module"), "Module", None)
-    return base is not None and issubclass(type(value), base)
+    return _derives(type(value), module_variable("torch.nn.modules.module", "Module"))
 
 
 def is_in_backward() -> bool:
@@ -42,61 +47,93 @@ def is_in_backward() -> bool:
 
 
 def _are_others_idle() -> bool:
-    return all((top.f_globals.get("__name__"), top.f_code.co_name) in IDLE_PLACES for top in other_threads())
+    return all((module_name(top.f_globals), top.f_code.co_name) in IDLE_PLACES for top in other_threads())
 
 
 def plain_tensors() -> AbstractContextManager[object]:
     """No subclass or mode gets to handle what this thread asks of a tensor."""
-    guard: AbstractContextManager[object] = getattr(_core(), "DisableTorchFunction", nullcontext)()
+    guard: AbstractContextManager[object] = (_core("DisableTorchFunction") or nullcontext)()
     return guard
 
 
 class Reader:
+    """It uses only the getters that PyTorch has in C++, whatever a subclass or a patch has put in their place."""
+
     def __init__(self) -> None:
         self._base = _tensor_base()
-        # `data_ptr` makes a copy of a lazy clone.
-        self._pointer: Any = getattr(self._base, "const_data_ptr", None) or getattr(self._base, "data_ptr", None)
-        self._plain_dispatch = getattr(_core(), "_disabled_torch_dispatch_impl", None)
-        self._saved_names: dict[type, list[str]] = {}
-        self._others: list[FrameType] = []
+        self._plain_dispatch = _core("_disabled_torch_dispatch_impl")
+        self._is_plain: dict[int, bool] = {}
+        self._getters: dict[int, NodeGetters] = {}
+        self._others: list[tuple[int, int, int]] = []
 
     def address(self, tensor: object) -> int:
         """A tensor with a dispatch of its own keeps its data in others, among its attributes."""
-        is_plain = getattr(type(tensor), "__torch_dispatch__", self._plain_dispatch) is self._plain_dispatch
-        return int(self._pointer(tensor)) if is_plain else 0
+        methods = attributes_of(self._base)
+        # `data_ptr` makes a copy of a lazy clone.
+        pointer = methods.get("const_data_ptr", methods["data_ptr"])
+        return int(pointer(tensor)) if type(pointer) is MethodDescriptorType and self._has_plain_dispatch(tensor) else 0
 
     def gradient(self, tensor: object) -> object:
         """`zero_grad` gives up the GIL while a freed gradient is still in its field. Any but a leaf would warn."""
-        return self._base.grad.__get__(tensor) if _are_others_idle() and self._base.is_leaf.__get__(tensor) else None
+        return self._field(tensor, "grad") if _are_others_idle() and self._field(tensor, "is_leaf") else None
 
     def graph(self, tensor: object) -> object:
         self._require_no_backward()
+        # A view's node is made again if its base has changed, and that goes through the dispatch.
+        if not self._has_plain_dispatch(tensor) and self._field(tensor, "_base") is not None:
+            return None
         try:
-            return self._base.grad_fn.__get__(tensor)
+            return self._field(tensor, "grad_fn")
         except RuntimeError:  # A view whose base has since been changed.
             return None
 
     def beyond(self, node: Any) -> list[object]:
-        """`_raw_saved_*` and not `_saved_*`, which would run unpack hooks, and so a checkpoint's whole forward pass."""
         self._require_no_backward()
         cls = type(node)
-        if cls not in self._saved_names:
-            self._saved_names[cls] = [name for name in dir(cls) if name.startswith("_raw_saved_")]
+        getters = self._getters.get(id(cls)) or self._getters.setdefault(id(cls), _node_getters(cls))
         reached: list[object] = []
         # A custom function's context can outlive its node.
         with suppress(RuntimeError):
-            reached += [function for function, _ in node.next_functions]
-        for name in self._saved_names[cls]:
+            reached += [function for function, _ in getters.next_functions.__get__(node)]
+        for getter in getters.saved:
             # They are gone after a backward pass, and have no `data` before PyTorch 2.8.
             with suppress(RuntimeError, AttributeError):
-                saved = getattr(node, name)
+                saved = getter.__get__(node)
                 reached += [one.data for one in (saved if type(saved) is tuple else [saved]) if one is not None]
-        if cls.__name__ == "AccumulateGrad":
-            reached.append(node.variable)
+        if getters.variable is not None:
+            reached.append(getters.variable.__get__(node))
         return reached
 
+    def _field(self, tensor: object, name: str) -> Any:
+        getter = attributes_of(self._base).get(name)
+        return getter.__get__(tensor) if type(getter) is GetSetDescriptorType else None
+
+    def _has_plain_dispatch(self, tensor: object) -> bool:
+        cls = type(tensor)
+        if id(cls) not in self._is_plain:
+            dispatch = class_attribute(cls, "__torch_dispatch__")
+            self._is_plain[id(cls)] = dispatch is ABSENT or dispatch is self._plain_dispatch
+        return self._is_plain[id(cls)]
+
     def _require_no_backward(self) -> None:
-        """An array's interface can give up the GIL, and so let the program go on."""
-        earlier, self._others = self._others, other_threads()
+        """If the pause is broken, the program goes on. Its threads are then seen to have moved."""
+        earlier, self._others = self._others, [(id(top), id(top.f_code), top.f_lasti) for top in other_threads()]
         if earlier != self._others and is_in_backward():
             raise BackwardBegun
+
+
+class NodeGetters(NamedTuple):
+    next_functions: Any
+    saved: list[Any]
+    variable: Any
+
+
+def _node_getters(cls: type) -> NodeGetters:
+    """`_raw_saved_*` and not `_saved_*`, which would run unpack hooks, and so a checkpoint's whole forward pass."""
+    attributes = (attribute for base in bases_of(cls) for attribute in attributes_of(base).values())
+    getters = (attribute for attribute in attributes if type(attribute) is GetSetDescriptorType)
+    return NodeGetters(
+        next_functions=native_getter(cls, "next_functions"),
+        saved=[getter for getter in getters if getter.__name__.startswith("_raw_saved_")],
+        variable=native_getter(cls, "variable") if name_of(cls) == "AccumulateGrad" else None,
+    )

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from types import FrameType, ModuleType
+from typing import Any
 
 from .._places import is_users
-from .frames import frames_of, label, local_variables
+from .classes import ABSENT
+from .frames import file_of, frames_of, label, local_variables
 
 _namespace_of = vars(ModuleType)["__dict__"].__get__
 
@@ -17,7 +19,7 @@ class Root:
 
     __slots__ = ("prefix", "variables")
 
-    def __init__(self, prefix: str, variables: Mapping[str, object]) -> None:
+    def __init__(self, prefix: str, variables: dict[str, object]) -> None:
         self.prefix = prefix
         self.variables = variables
 
@@ -33,12 +35,12 @@ def module_roots(*, of_user: bool) -> list[Root]:
     return sorted(roots, key=lambda root: len(root.prefix))
 
 
-def frame_roots(frames: Iterable[FrameType], *, of_user: bool) -> list[Root]:
+def frame_roots(frames: Iterable[FrameType], *, of_user: bool) -> Iterator[Root]:
     """With the user's globals, which are no module's under `runpy` or `exec`."""
-    frames = [frame for frame in frames if is_users(frame.f_code.co_filename) == of_user]
+    frames = [frame for frame in frames if is_users(file_of(frame)) == of_user]
     namespaces = {id(frame.f_globals): frame.f_globals for frame in frames if of_user}.values()
-    namespaces_roots = [Root(_prefix(one.get("__name__")), one) for one in namespaces if _is_plain_script(one)]
-    return namespaces_roots + [Root(label(frame), local_variables(frame)) for frame in frames]
+    yield from (Root(_prefix(module_name(one)), one) for one in namespaces if _is_plain_script(one))
+    yield from (Root(label(frame), local_variables(frame)) for frame in frames)
 
 
 def last_exception_root() -> Root:
@@ -49,7 +51,7 @@ def last_exception_root() -> Root:
 def uncaught_exception_roots() -> list[Root]:
     """The variables of the frames that the exception ended, as they were when it was raised."""
     frames = frames_of(vars(sys).get("last_traceback"))
-    return frame_roots(frames, of_user=True) + frame_roots(frames, of_user=False)
+    return [*frame_roots(frames, of_user=True), *frame_roots(frames, of_user=False)]
 
 
 def is_users_module(name: object) -> bool:
@@ -57,15 +59,27 @@ def is_users_module(name: object) -> bool:
     return not issubclass(type(module), ModuleType) or is_users_namespace(_namespace_of(module))
 
 
-def is_users_namespace(namespace: Mapping[str, object]) -> bool:
-    file = namespace.get("__file__")
-    return is_users(file) if type(file) is str else namespace.get("__name__") == "__main__"
+def is_users_namespace(namespace: dict[str, object]) -> bool:
+    file = dict.get(namespace, "__file__")
+    return is_users(file) if type(file) is str else module_name(namespace) == "__main__"
 
 
-def _is_plain_script(namespace: Mapping[str, object]) -> bool:
+def module_name(namespace: dict[str, object]) -> str:
+    """A frame's globals may be of a subclass of `dict`, and any object can stand for the name."""
+    name = dict.get(namespace, "__name__")
+    return name if type(name) is str else ""
+
+
+def module_variable(module: str, name: str) -> Any:
+    """`None` if either is missing. Asking a lazy module for an attribute would load it."""
+    found = sys.modules.get(module)
+    return _namespace_of(found).get(name) if issubclass(type(found), ModuleType) else None
+
+
+def _is_plain_script(namespace: dict[str, object]) -> bool:
     """Generated code, such as a dataclass's methods, may run in a library's namespace."""
-    return "__file__" not in namespace or is_users_namespace(namespace)
+    return dict.get(namespace, "__file__", ABSENT) is ABSENT or is_users_namespace(namespace)
 
 
 def _prefix(module: object) -> str:
-    return f"{module}." if type(module) is str and module not in ("__main__", "__mp_main__") else ""
+    return f"{module}." if type(module) is str and module not in ("", "__main__", "__mp_main__") else ""

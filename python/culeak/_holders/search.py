@@ -1,200 +1,226 @@
-"""The breadth-first search from the program's variables to its GPU memory."""
+"""The breadth-first search from the program's variables to its GPU memory.
+
+It goes in rounds, each from its own starting points. A round puts off the detours that it meets, and later rounds take
+them up. No step handles more than a batch of objects, and each looks at the clock and at the room that is left.
+"""
 
 from __future__ import annotations
 
-import time
-from bisect import bisect_right
-from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+import enum
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from sys import getrefcount
 from typing import Any, NamedTuple
 
 from .._library import Table
 from . import pytorch
+from .arrays import ArrayReader, stated_address
+from .classes import attributes_of
+from .effort import Effort, Exhausted, check_time, now
+from .fields import attribute_values
 from .frames import frames_of, local_variables, running_frames
-from .garbage import find_garbage, garbage_roots
-from .kinds import INTERFACE, Kind, Kinds, attributes_of
-from .referents import referents_of
+from .garbage import cycle_root, find_garbage, is_named
+from .kinds import Kind, Kinds
+from .referents import BATCH, ONLY_LISTED, Sizes, in_batches, long_referents, referents_of
 from .roots import Root, frame_roots, is_users_module, last_exception_root, module_roots
+from .tally import Tally
+from .tree import Tree, node_list
 
-# A longer container is more likely a data set than a holder, so it waits its turn.
-LONG = 20_000
 # Further down, as along a linked list, the way is not remembered.
 DEEPEST = 48
-CHECK_EVERY = 512
-BUFFERS = (Kind.DICT, Kind.TENSOR, Kind.CUPY_ARRAY, Kind.DEVICE_ARRAY)
+BUFFERS = frozenset([Kind.DICT, Kind.TENSOR, Kind.DEVICE_ARRAY])
+# Stands for the roots of the paths into garbage, which are made only for the paths that are named.
+GARBAGE = Root("", {})
 
 
-class Effort(NamedTuple):
-    """The short ways are the plain ones from the user's variables. All others are long."""
-
-    short_seconds: float
-    long_seconds: float
-    least_lacking: int
-    """How many of a site's objects must be unaccounted for, for the long ways to be tried."""
-
-    @property
-    def seconds(self) -> float:
-        return self.short_seconds + self.long_seconds
+class Detour(enum.Enum):
+    # One that is longer than a batch is more likely a data set than a holder.
+    LONG_CONTAINER = enum.auto()
+    GRAPH = enum.auto()
+    TRACEBACK = enum.auto()
+    LIBRARY_CLASS = enum.auto()
 
 
-class OutOfTime(Exception):
-    pass
+DETOURS = {Kind.GRAPH_NODE: Detour.GRAPH, Kind.TRACEBACK: Detour.TRACEBACK, Kind.CLASS: Detour.LIBRARY_CLASS}
+
+
+class Round(NamedTuple):
+    start: Sequence[int]
+    within: Detour | None = None
+    """The detour that this round has taken up, and so no longer puts off."""
 
 
 class Search:
-    def __init__(self, table: Table, effort: Effort) -> None:
-        self._effort, self._deadline = effort, time.monotonic() + effort.short_seconds
+    """Call `tree.release` after it."""
+
+    def __init__(self, table: Table, effort: Effort, began: float) -> None:
+        self._effort, self._deadline = effort, began + effort.short_seconds
         self.turned: float | None = None
         """When it took to the long ways."""
-        self.kinds = Kinds()
-        self.found: dict[int, object] = {}
-        """The nearest object that points into each row of the table."""
-        self.counts, self.sizes = Counter(table.sites), Counter[int]()
-        for site, size in zip(table.sites, table.sizes):
-            self.sizes[site] += size
-        self._table = table
-        self._torch = pytorch.Reader()
-        self._parents: dict[int, object] = {}
-        # An id means something only while its object lives.
-        self._seen: list[object] = []
-        self._tensors: deque[object] = deque()
-        self._waiting: dict[Kind, list[Any]] = {kind: [] for kind in Kind}
+        self.kinds, self.tree, self.tally = Kinds(), Tree(), Tally(table)
+        self._sizes, self._torch, self._arrays = Sizes(), pytorch.Reader(), ArrayReader(self.tally.row_at)
+        self._tensors = node_list()
+        self._waiting = {detour: node_list() for detour in Detour}
 
     def run(self, roots: Sequence[Root]) -> bool:
         """Returns whether it looked everywhere that it meant to."""
         try:
-            for start in self._rounds(roots):
-                self._explore(start)
-                if not self._lacks():
+            self.tally.count_rows(self._deadline)
+            for start, within in self._rounds(roots):
+                self._explore(start, within)
+                if not self.tally.lacks(self._effort.least_lacking):
                     break
-                self.turned = self.turned or time.monotonic()
+                self.turned = self.turned or now()
                 self._deadline = self.turned + self._effort.long_seconds
-                self._check_time()
-        except (OutOfTime, pytorch.BackwardBegun):
+                check_time(self._deadline)
+        except (Exhausted, pytorch.BackwardBegun):
             return False
         return True
 
-    def trail(self, leaf: object) -> list[object]:
-        """From a root to the leaf."""
-        trail = [leaf]
-        while id(trail[-1]) in self._parents:
-            trail.append(self._parents[id(trail[-1])])
-        return trail[::-1]
+    def trail(self, node: int) -> list[object]:
+        root, *rest = self.tree.trail(node)
+        return [cycle_root(rest[0], self.kinds) if root is GARBAGE else root, *rest]
 
-    def _rounds(self, roots: Sequence[Root]) -> Iterator[Sequence[object]]:
+    def _rounds(self, roots: Sequence[Root]) -> Iterator[Round]:
         """The plainest ways first, so that a graph, a traceback or a cycle is named only for what nothing else holds."""
+        long, graph, traceback = Detour.LONG_CONTAINER, Detour.GRAPH, Detour.TRACEBACK
         frames = running_frames()
-        yield [*module_roots(of_user=True), *frame_roots(frames, of_user=True), *roots, last_exception_root()]
-        yield from self._detours(Kind.SEQUENCE, Kind.GRAPH_NODE, Kind.TRACEBACK, Kind.GRAPH_NODE)
-        yield frame_roots(frames, of_user=False)
-        yield from self._detours(Kind.SEQUENCE, Kind.TRACEBACK, Kind.GRAPH_NODE)
-        garbage = find_garbage(self._deadline)
-        for start in garbage_roots(garbage, self.kinds) if garbage else ():
-            yield start
-            yield from self._detours(Kind.SEQUENCE, Kind.TRACEBACK, Kind.GRAPH_NODE)
-        yield module_roots(of_user=False)
-        yield from self._detours(Kind.CLASS, Kind.SEQUENCE, Kind.TRACEBACK, Kind.GRAPH_NODE)
+        self.tree.aside += frames
+        yield self._from(module_roots(of_user=True), frame_roots(frames, of_user=True), roots, [last_exception_root()])
+        yield from self._detours(long, graph, traceback, graph)
+        yield self._from(frame_roots(frames, of_user=False))
+        yield from self._detours(long, traceback, graph)
+        garbage = find_garbage(self._sizes, self._deadline)
+        self.tree.aside += garbage or ()
+        for wants_named in (True, False) if garbage else ():
+            yield self._from_garbage(garbage or [], wants_named)
+            yield from self._detours(long, traceback, graph)
+        yield self._from(module_roots(of_user=False))
+        yield from self._detours(Detour.LIBRARY_CLASS, long, traceback, graph)
         if garbage is None:
-            raise OutOfTime
+            raise Exhausted
 
-    def _detours(self, *kinds: Kind) -> Iterator[Sequence[object]]:
+    def _from(self, *roots: Iterable[Root]) -> Round:
+        start = node_list()
+        for root in chain(*roots):
+            start.append(self.tree.add_root(root))
+            check_time(self._deadline)
+        return Round(start)
+
+    def _from_garbage(self, garbage: list[object], wants_named: bool) -> Round:
+        root, start = self.tree.add_root(GARBAGE), node_list()
+        for batch in in_batches(garbage):
+            start.extend(self._reach(root, [one for one in batch if is_named(one, self.kinds) == wants_named]))
+        return Round(start)
+
+    def _detours(self, *detours: Detour) -> Iterator[Round]:
         """What has been put off. It may lead to more of its kind."""
-        for kind in kinds:
-            while waiting := self._take_waiting(kind):
-                if kind is Kind.SEQUENCE:
+        for detour in detours:
+            while waiting := self._take_waiting(detour):
+                if detour is Detour.LONG_CONTAINER:
                     # The shortest first, and each to its end, so that a data set does not use up a holder's time.
-                    yield from ([one] for one in sorted(waiting, key=len))
+                    yield from (Round([node], detour) for node in sorted(waiting, key=self._size_at))
                 else:
-                    yield waiting
+                    yield Round(waiting, detour)
 
-    def _take_waiting(self, kind: Kind) -> list[Any]:
-        while kind is Kind.GRAPH_NODE and self._tensors:
-            self._check_time()
-            tensor = self._tensors.popleft()
-            self._reach(tensor, [self._torch.graph(tensor)], [], None)
-        waiting, self._waiting[kind] = self._waiting[kind], []
+    def _size_at(self, node: int) -> int:
+        check_time(self._deadline)
+        return self._sizes.of(self.tree.objects[node])
+
+    def _take_waiting(self, detour: Detour) -> Sequence[int]:
+        if detour is Detour.GRAPH:
+            tensors, self._tensors = self._tensors, node_list()
+            for node in tensors:
+                self._waiting[detour].extend(self._reach_lent(node, [self._torch.graph(self.tree.objects[node])]))
+        waiting, self._waiting[detour] = self._waiting[detour], node_list()
         return waiting
 
-    def _lacks(self) -> bool:
-        """Whether some site still has most of its objects unaccounted for, and enough of them to matter."""
-        lacking = self.counts - Counter(map(self._table.sites.__getitem__, self.found))
-        return any(count >= max(self.counts[site] / 2, self._effort.least_lacking) for site, count in lacking.items())
-
-    def _explore(self, level: Sequence[object]) -> None:
-        self._seen += level
-        within = self.kinds.of(level[0]) if level else None
+    def _explore(self, level: Sequence[int], within: Detour | None) -> None:
         depth = 0
-        while level and len(self.found) < len(self._table.sites):
-            following: list[object] = []
-            for number, value in enumerate(level):
-                if number % CHECK_EVERY == 0:
-                    self._check_time()
-                parent = value if depth < DEEPEST else self._parents[id(value)]
-                self._reach(parent, self._children(value), following, within)
+        while level:
+            following = node_list()
+            for node in level:
+                parent = node if depth < DEEPEST else self.tree.parents[node]
+                for children in self._expand(node, parent, within):
+                    if not self.tally.missing:
+                        return
+                    following.extend(children)
             level, depth = following, depth + 1
 
-    def _reach(self, parent: object, children: Sequence[Any], following: list[object], within: Kind | None) -> None:
-        """`within` is the kind that this round has taken up, and so no longer puts off."""
-        known, parents, dead_end = self.kinds.known, self._parents, Kind.DEAD_END
-        for number, child in enumerate(children, 1):
-            if number % LONG == 0:
-                self._check_time()
-            kind = known.get(id(type(child))) or self.kinds.of(child)
-            if kind is dead_end or id(child) in parents:
-                continue
-            parents[id(child)] = parent
-            self._seen.append(child)
-            if kind is not within and (queue := self._queue_for(child, kind)):
-                self._waiting[queue].append(child)
-            else:
-                following.append(child)
-            if kind in BUFFERS:
-                self._locate(child, kind)
-
-    def _queue_for(self, value: Any, kind: Kind) -> Kind | None:
-        if kind is Kind.SEQUENCE or kind is Kind.DICT:
-            return Kind.SEQUENCE if len(value) > LONG else None
-        if kind is Kind.CLASS:
-            return None if is_users_module(attributes_of(value).get("__module__", "builtins")) else kind
-        return kind if kind is Kind.GRAPH_NODE or kind is Kind.TRACEBACK else None
-
-    def _children(self, value: Any) -> Sequence[object]:
-        kind = self.kinds.of(value)
+    def _expand(self, node: int, parent: int, within: Detour | None) -> Iterable[range]:
+        """Adds what the node's object refers to, as children of `parent`."""
+        value: Any = self.tree.objects[node]
+        kind, size = self.kinds.of(value), self._sizes.of(value)
+        detour = Detour.LONG_CONTAINER if size > BATCH else _detour_of(value, kind) if kind in DETOURS else None
+        if detour is not None and detour is not within:
+            self._waiting[detour].append(node)
+            check_time(self._deadline)
+            return ()
+        if size > BATCH:
+            return (self._reach(parent, some) for some in chain([attribute_values(value)], long_referents(value, size)))
         if kind is Kind.ROOT:
-            return list(value.variables.values())
-        if kind is Kind.TRACEBACK:
-            return frames_of(value)
-        if kind is Kind.FRAME:
-            return [*local_variables(value).values(), value.f_back]
-        referents = referents_of(value)
-        if kind is Kind.FUNCTION:
-            outside = (id(value.__globals__), id(getattr(value, "__builtins__", None)))
-            return [*(value.__closure__ or ()), *(one for one in referents if id(one) not in outside)]
+            return (self._reach(parent, some) for some in in_batches(dict.values(value.variables)))
+        children = [self._reach(parent, _children(value, kind))]
         if kind is Kind.TENSOR:
-            self._tensors.append(value)
-            referents.append(self._torch.gradient(value))
+            self._tensors.append(node)
+            children.append(self._reach_lent(parent, [self._torch.gradient(value)]))
         elif kind is Kind.GRAPH_NODE:
-            referents += self._torch.beyond(value)
-        return referents
+            children.append(self._reach_lent(parent, self._torch.beyond(value)))
+        return children
 
-    def _locate(self, value: Any, kind: Kind) -> None:
+    def _reach(self, parent: int, children: list[Any], unshared: int = ONLY_LISTED + 1) -> range:
+        """Returns the new nodes. A child with no more references than `unshared` can be met only here."""
+        objects, parents, shared = self.tree.objects, self.tree.parents, self.tree.shared
+        known, dead_end, first = self.kinds.known, Kind.DEAD_END, len(objects)
+        for references, child in zip(list(map(getrefcount, children)), children):
+            kind = known.get(id(type(child))) or self.kinds.of(child)
+            if kind is dead_end or id(child) in shared:
+                continue
+            if references > unshared:
+                shared.add(id(child))
+            objects.append(child)
+            parents.append(parent)
+            if kind in BUFFERS:
+                self._locate(len(objects) - 1, child, kind)
+        self.tree.check_room()
+        check_time(self._deadline)
+        return range(first, len(objects))
+
+    def _reach_lent(self, parent: int, children: list[Any]) -> range:
+        """Python does not count the references that C++ has to these."""
+        first = len(self.tree.objects)
         try:
-            if kind is Kind.TENSOR:
-                address = self._torch.address(value)
-            elif kind is Kind.CUPY_ARRAY:
-                # Its interface would ask the driver for this thread's stream.
-                address = value.data.ptr
-            elif kind is Kind.DEVICE_ARRAY:
-                address = getattr(value, INTERFACE)["data"][0]
-            else:
-                # An interface that an object keeps as a plain attribute.
-                address = value["data"][0] if "typestr" in value else 0
-            row = bisect_right(self._table.addresses, address) - 1
-        except Exception:  # noqa: BLE001  It may be sparse, deleted or half made.
-            return
-        if address and row >= 0 and address < self._table.addresses[row] + self._table.sizes[row]:
-            self.found.setdefault(row, value)
+            return self._reach(parent, children, unshared=0)
+        finally:
+            self.tree.lent.extend(range(first, len(self.tree.objects)))
 
-    def _check_time(self) -> None:
-        if time.monotonic() > self._deadline:
-            raise OutOfTime
+    def _locate(self, node: int, value: Any, kind: Kind) -> None:
+        if kind is Kind.DICT:
+            # An interface that an object keeps as a plain attribute.
+            row = self.tally.row_at(address) if (address := stated_address(value)) else None
+        else:
+            check_time(self._deadline)
+            try:
+                is_tensor = kind is Kind.TENSOR
+                row = self.tally.row_at(self._torch.address(value)) if is_tensor else self._arrays.row_of(value)
+            except Exception:  # noqa: BLE001  It may be sparse, deleted or half made.
+                return
+        if row is not None:
+            self.tally.add(row, node)
+
+
+def _detour_of(value: Any, kind: Kind) -> Detour | None:
+    is_users_class = kind is Kind.CLASS and is_users_module(attributes_of(value).get("__module__", "builtins"))
+    return None if is_users_class else DETOURS[kind]
+
+
+def _children(value: Any, kind: Kind) -> list[Any]:
+    if kind is Kind.TRACEBACK:
+        return frames_of(value)
+    if kind is Kind.FRAME:
+        return [*local_variables(value).values(), value.f_back]
+    referents = referents_of(value)
+    if kind is Kind.FUNCTION:
+        outside = (id(value.__globals__), id(getattr(value, "__builtins__", None)))
+        return [*(value.__closure__ or ()), *(one for one in referents if id(one) not in outside)]
+    return referents

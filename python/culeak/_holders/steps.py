@@ -8,12 +8,20 @@ from collections.abc import Sequence
 from types import CellType
 from typing import Any, NamedTuple
 
+from .._secrets import MASK, is_secret
 from . import pytorch
+from .arrays import INTERFACE
 from .fields import Field, fields_of, frame_of
 from .frames import label
-from .kinds import INTERFACE, Kind, Kinds
+from .garbage import CYCLE
+from .kinds import Kind, Kinds
+from .roots import Root
 
 LONGEST_KEY = 40
+LONGEST_NAME = 200
+# A larger number is an id, and may be a secret one.
+LARGEST_KEY = 10**12
+MOST_KEPT_FIELDS = 100_000
 CACHED_FUNCTION = type(functools.lru_cache(len))
 MODULE_DICTS = ("_modules", "_parameters", "_buffers")
 
@@ -46,6 +54,7 @@ class Namer:
     def __init__(self, kinds: Kinds) -> None:
         self._kinds = kinds
         self._fields: dict[int, dict[int, Field]] = {}
+        self._kept_fields = 0
 
     def steps(self, trail: Sequence[object]) -> list[Step]:
         steps: list[Step] = []
@@ -67,14 +76,18 @@ class Namer:
         return steps
 
     def _field(self, parent: object, child: object) -> Field | None:
-        if id(parent) not in self._fields:
+        # The root of a path into garbage is made for that path alone, so its id comes again.
+        if id(parent) not in self._fields or (type(parent) is Root and parent.prefix.startswith(CYCLE)):
+            if self._kept_fields > MOST_KEPT_FIELDS:
+                self._fields, self._kept_fields = {}, 0
             self._fields[id(parent)] = fields_of(parent)
+            self._kept_fields += len(self._fields[id(parent)])
         return self._fields[id(parent)].get(id(child))
 
     def _step(self, parent: Any, child: object, field: Field | None) -> Step | None:
         cls, kind, next_kind = type(parent), self._kinds.of(parent), self._kinds.of(child)
         if kind is Kind.ROOT:
-            return Step(f"{parent.prefix}{field.name if field else '…'}")
+            return Step(parent.prefix + (_masked(str(field.name)) if field else "…"))
         if kind is Kind.GRAPH_NODE or (kind, next_kind) == (Kind.TENSOR, Kind.GRAPH_NODE):
             return GRAPH
         if next_kind is Kind.TRACEBACK and issubclass(cls, BaseException):
@@ -100,8 +113,17 @@ def _opens_attributes(owner: object, field: Field, child: object) -> bool:
 def _named(field: Field) -> Step:
     name = field.name
     if isinstance(name, str) and not field.is_item and name.isidentifier():
-        return Step(f".{name}")
-    if isinstance(name, str) and not field.is_item and name.isdecimal():
-        return Step(f"[{name}]", any_key=ITEM.suffix)
-    is_short = name is not None and (len(name) <= LONGEST_KEY if isinstance(name, str) else name.bit_length() < 64)
-    return Step(f"[{name!r}]", any_key=ITEM.suffix) if is_short else ITEM
+        return Step(f".{_masked(name)}")
+    if name is None or not _may_show(name):
+        return ITEM
+    is_position = isinstance(name, str) and not field.is_item and name.isdecimal()
+    return Step(f"[{name}]" if is_position else f"[{name!r}]", any_key=ITEM.suffix)
+
+
+def _may_show(key: str | int) -> bool:
+    return len(key) <= LONGEST_KEY and not is_secret(key) if isinstance(key, str) else abs(key) < LARGEST_KEY
+
+
+def _masked(name: str) -> str:
+    """`setattr` and `globals()` can make a name out of anything."""
+    return MASK if len(name) > LONGEST_NAME or is_secret(name) else name

@@ -1,11 +1,7 @@
 use std::fs;
 
-use super::{script, under_run};
+use super::{script, under_run, with_holders};
 use crate::harness::{Program, assert_contains, assert_lacks};
-
-fn with_holders(name: &str) -> impl Iterator<Item = Program> {
-    under_run("TEST_PYTHONS", &["--holders"]).into_iter().map(move |python| python.arg(script(name)))
-}
 
 /// Each line of the script that ends in a comment must get that comment as its holder.
 fn check_comments(python: Program, name: &str) -> String {
@@ -30,6 +26,23 @@ fn each_way_of_keeping_an_array_has_its_words() {
     for python in with_holders("holders.py") {
         let report = check_comments(python.env("CULEAK_TOP", "30"), "holders.py");
         assert_contains(&report, "held by chain");
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn an_array_is_found_without_asking_its_interface_which_may_block() {
+    for python in with_holders("interfaces.py") {
+        check_comments(python, "interfaces.py");
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn keys_that_may_be_secrets_are_masked_and_ordinary_ones_are_not() {
+    for python in with_holders("secret_keys.py") {
+        let process = python.run_bare().recorded().only();
+        assert_eq!(process.site("device", "sessions = ").holder.as_deref(), Some("sessions[…][…]"));
     }
 }
 

@@ -3,6 +3,7 @@
 mod blocks;
 mod cupy;
 mod holders;
+mod host;
 mod module;
 mod pytest;
 mod startup;
@@ -28,6 +29,11 @@ fn installed(program: impl Into<PathBuf>) -> Program {
         .env("PATH", env::join_paths(path).unwrap())
         .env("PYTHONDONTWRITEBYTECODE", "1")
         .without_env("CULEAK_JSON")
+}
+
+/// The script under `culeak run --holders`, once with each Python.
+fn with_holders(name: &str) -> impl Iterator<Item = Program> {
+    under_run("TEST_PYTHONS", &["--holders"]).into_iter().map(move |python| python.arg(script(name)))
 }
 
 /// `culeak run FLAGS python`, once with each Python that `variable` lists. Start it with `run_bare`.

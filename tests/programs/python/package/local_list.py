@@ -1,23 +1,20 @@
 """Lists that are gone before the exit, in this process or in a forked one."""
 
-import ctypes
 import gc
 import os
 import sys
 import time
 import weakref
 
+from searches import is_recorded
 from simarray import Array
-
-live_since = ctypes.CDLL(None).culeak_live_since
-live_since.argtypes, live_since.restype = [ctypes.c_uint64], ctypes.c_char_p
 
 
 def main():
     outputs = []
     for _ in range(100):
         outputs.append(Array(1 << 20))  # @kept
-    while b"outputs" not in live_since(0):
+    while not is_recorded("outputs"):
         time.sleep(0.01)
     first = weakref.ref(outputs[0])
     del outputs
@@ -31,7 +28,7 @@ def fail():
 
 def retry():
     errors = []
-    while b"the traceback of retry(): errors" not in live_since(0):
+    while not is_recorded("the traceback of retry(): errors"):
         try:
             fail()
         except ValueError as error:

@@ -85,14 +85,12 @@ def dying_gradient():
 
 
 def late_backward():
-    """An interface lets go of the GIL, and a backward pass begins, by the way that Megatron takes."""
+    """An audit hook lets go of the GIL, and a backward pass begins, by the way that Megatron takes."""
     import torch
 
-    class Slow:
-        @property
-        def __cuda_array_interface__(self):
-            if not stopped.is_set():
-                start(thread)
+    def hook(event, arguments):
+        if event == "gc.get_referents" and arguments[0][0] is weight and not stopped.is_set():
+            start(thread)
 
     def run():
         torch.autograd.Variable._execution_engine.run_backward(
@@ -104,7 +102,7 @@ def late_backward():
         losses[0].register_hook(stop)
 
     weight, losses, thread = torch.ones(1024, requires_grad=True), [], threading.Thread(target=run)
-    weight.companion = Slow()
+    sys.addaudithook(hook)
     assert holders_of(make, thread) == [None], "the graph was read"
 
 
