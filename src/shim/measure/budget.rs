@@ -15,8 +15,9 @@ use culeak_record::Kind;
 const SECONDS_BETWEEN_SAMPLES: f64 = 0.2;
 /// A driver that has once answered within this is quick.
 const QUICK_SECONDS: f64 = 0.005;
-/// After this many measurements in a row that found no cost, a kind of call leaves half the budget to the others.
+/// After this many measurements in a row that found no cost, a kind of call gets only a part of the budget.
 const FRUITLESS_MEASUREMENTS: u32 = 8;
+const PART_FOR_THE_FRUITLESS: f64 = 0.2;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -37,7 +38,7 @@ impl Purpose {
     fn terms(self) -> (f64, f64) {
         match self {
             Self::Sample => (0.003, 0.02),
-            Self::Cost => (0.004, 0.2),
+            Self::Cost => (0.004, 1.0),
             Self::Context | Self::Failure | Self::Host => (0.001, 0.02),
         }
     }
@@ -81,7 +82,11 @@ impl Budgets {
     /// `is_likely` says whether this call is bound to have a cost, whatever others of its kind had.
     pub fn allow_cost(&self, kind: Kind, now: f64, is_likely: impl FnOnce() -> bool) -> bool {
         let is_promising = || self.fruitless[kind as usize].load(Relaxed) < FRUITLESS_MEASUREMENTS || is_likely();
-        let is_allowed = self.allow_part(Purpose::Cost, now, 0.5) || self.allow(Purpose::Cost, now) && is_promising();
+        // A driver is slow while processes make their contexts, so what it took then does not settle the price.
+        let is_untried = self.spending[Purpose::Cost as usize].all.load(Relaxed) == 0;
+        let is_allowed = is_untried
+            || self.allow_part(Purpose::Cost, now, PART_FOR_THE_FRUITLESS)
+            || self.allow(Purpose::Cost, now) && is_promising();
         if !is_allowed {
             self.has_skipped_a_cost.store(true, Relaxed);
         }
@@ -164,7 +169,7 @@ mod tests {
         budgets.charge(Purpose::Cost, MILLISECOND);
         budgets.charge(Purpose::Cost, 30_000 * MILLISECOND);
         assert!(budgets.allow(Purpose::Cost, 31.0));
-        budgets.charge(Purpose::Cost, 1000 * MILLISECOND);
+        budgets.charge(Purpose::Cost, 2000 * MILLISECOND);
         assert!(!budgets.allow(Purpose::Cost, 33.0) && budgets.allow(Purpose::Sample, 33.0));
     }
 

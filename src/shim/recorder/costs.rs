@@ -34,7 +34,11 @@ impl Recorder<'_> {
     pub fn begin_measuring_launch(&mut self, kind: Kind, device: Option<u32>, kernel: Option<u64>) -> Option<Reading> {
         let device = device?;
         let is_likely = || kernel.is_some_and(|kernel| self.has_local_arrays(kernel));
-        if self.session.budgets.allow_cost(kind, self.now, is_likely) { self.read(kind, device) } else { None }
+        if !self.session.budgets.allow_cost(kind, self.now, is_likely) {
+            return None;
+        }
+        // This reading may have shown that there is no time for the second.
+        self.read(kind, device).filter(|_| self.session.budgets.allow(Purpose::Cost, self.now))
     }
 
     pub fn has_local_arrays(&self, kernel: u64) -> bool {

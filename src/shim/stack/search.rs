@@ -67,6 +67,7 @@ impl Unwinder {
         const MOST_CALLERS: usize = 8;
         let (values, callers) = (RefCell::new(Registers::preserved().to_vec()), Cell::new(0));
         let modules = self.atlas().modules.clone();
+        let own_stack = self.own_stack.clone().unwrap_or_default();
         self.search(|frame, caller| {
             callers.set(callers.get() + usize::from(!matches!(frame.code, Code::Ours | Code::Waiting)));
             if callers.get() > MOST_CALLERS
@@ -74,7 +75,10 @@ impl Unwinder {
             {
                 return Some(());
             }
-            let mut stack = Window::default();
+            let is_on_own_stack = own_stack.contains(&frame.sp) && own_stack.contains(&caller.sp);
+            // SAFETY: the thread's stack is readable from a live frame outwards.
+            let mut stack =
+                if is_on_own_stack { unsafe { Window::over(frame.sp..own_stack.end) } } else { Window::default() };
             let slots = saved_register_slots(frame.sp..caller.sp).step_by(8);
             values.borrow_mut().extend(slots.filter_map(|slot| stack.word(slot)).map(|value| value as u64));
             None

@@ -10,10 +10,10 @@ fn asking() -> Program {
 }
 
 #[test]
-fn a_slow_nvml_is_asked_for_the_first_context_and_the_first_failure_alone() {
+fn a_slow_nvml_is_asked_for_the_first_context_cost_and_failure_alone() {
     assert!(asking().run().sandbox.read("questions").lines().count() > 30);
     let run = asking().env("SIMCUDA_NVML_MS", "210").run();
-    assert_eq!(run.sandbox.read("questions").lines().count(), 3);
+    assert_eq!(run.sandbox.read("questions").lines().count(), 4);
     assert_eq!((counts(&run, "@kept"), run.device(0).driver_bytes), ((1, 1), Some(CONTEXT_BYTES + MIB)));
     assert_contains(&run.stderr, "used up their share of the time");
 }
