@@ -19,8 +19,6 @@ from ._stretch import Row, Stretch
 Json = dict[str, Any]
 
 MEMORY = {"device", "managed", "pinned", "array", "block"}
-NOUNS = {"torch": "tensor", "cupy": "array", "device": "buffer", "fft_plan": "cuFFT plan", "array": "CUDA array"}
-NOUNS |= {"managed": "managed buffer", "pinned": "pinned buffer"}
 # PyTorch keeps a block for each pair of a cuBLAS handle and a stream.
 WORKSPACE_MAKERS = ("at::cuda::getCurrentCUDABlas", "at::cuda::getCUDABlasLt", "at::cuda::getNewWorkspace")
 CALLERS_SHOWN = 3
@@ -41,9 +39,11 @@ class Leak:
     holder: str | None
     callers: tuple[str, ...]
     """The user's lines that led there, innermost first."""
+    noun: str = ""
+    """What a report calls one of them, such as `tensor`."""
 
     def __str__(self) -> str:
-        noun = NOUNS.get(self.api if self.kind == "block" else self.kind, self.kind)
+        noun = self.noun or self.kind
         amount = f"{self.count:,} {noun}{'s' * (self.count != 1)}" + (f", {size_text(self.bytes)}" * (self.bytes > 0))
         lines = [f"{_place_text(self.file, self.line, self.function)}: {amount}"]
         if source := linecache.getline(self.file or "", self.line or 0).strip():
@@ -127,6 +127,7 @@ def _leak(group: Sequence[tuple[Json, Row]], holder: str | None) -> Leak:
     return Leak(
         kind=site["kind"],
         api=site["api"],
+        noun=site["noun"],
         count=len(group),
         bytes=sum(row.size for _, row in group),
         holder=holder,

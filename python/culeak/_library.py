@@ -70,9 +70,16 @@ def begin_search(only_grown: bool) -> Table:
     return _table(function("culeak_py_begin_search", c_void_p, c_bool)(only_grown))
 
 
-def set_holder(site: int, count: int, size: int, path: str) -> None:
-    encoded = path.encode(errors="backslashreplace")
-    function("culeak_py_set_holder", None, c_uint32, c_uint64, c_uint64, c_char_p)(site, count, size, encoded)
+def set_holder(site: int, count: int, size: int, holder: str) -> None:
+    function("culeak_py_set_holder", None, c_uint32, c_uint64, c_uint64, c_char_p)(site, count, size, holder.encode())
+
+
+def describe_holder(holder: str) -> str:
+    """The words that a report has for it."""
+    text = function("culeak_py_describe_holder", c_void_p, c_char_p)(holder.encode())
+    if not text:
+        raise MemoryError
+    return _take(text, -1).decode()
 
 
 def _table(address: int | None) -> Table:

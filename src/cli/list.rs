@@ -12,7 +12,7 @@ use culeak_record::{Snapshot, State};
 use culeak_report::words::{bytes, command, duration, inert, shorten, sum};
 
 use crate::flags::Flags;
-use crate::{complain, records};
+use crate::{complain, known, records};
 
 const HEADINGS: [&str; 8] = ["PID", "HOST", "RANK", "STATE", "STARTED", "ON GPU", "COMMAND", "RECORD"];
 const WIDEST_COMMAND: usize = 48;
@@ -34,11 +34,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let (settings, _) = arguments.flags.settings()?;
     let home = records::home(&settings);
-    let paths = if arguments.paths.is_empty() {
-        records::in_folder(&home)?
-    } else {
-        records::find(&arguments.paths, &settings)?
-    };
+    let paths =
+        if arguments.paths.is_empty() { known::in_folder(&home)? } else { records::find(&arguments.paths, &settings)? };
     if paths.is_empty() {
         complain(&records::none_in(&home));
         return Ok(ExitCode::SUCCESS);

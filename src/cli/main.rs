@@ -8,6 +8,7 @@ mod embedded;
 mod flags;
 mod formats;
 mod heap;
+mod known;
 mod lib_path;
 mod list;
 mod lost;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use culeak_record::{Process, State, folder};
 
-use crate::records::{self, Known};
+use crate::known::{self, Known};
 
 /// Its own record or, for a launcher, those of its descendants. `home` is searched for one that has ended.
 pub fn records(pid: u32, home: &Path) -> Result<Vec<PathBuf>> {
@@ -22,7 +22,7 @@ pub fn records(pid: u32, home: &Path) -> Result<Vec<PathBuf>> {
         // An ended process's pid may have gone to another since.
         record.process.pid == pid && (may_run || !exists || maps(pid).is_some_and(|maps| maps.is_empty()))
     };
-    let mut known = records::peek_all(records::in_folder(home)?);
+    let mut known = known::peek_all(known::in_folder(home)?);
     known.sort_by_key(|record| record.process.host != Process::this_host());
     if let Some(record) = known.into_iter().find(is_meant) {
         return Ok(vec![record.path]);
@@ -54,7 +54,7 @@ fn record_of(pid: u32) -> Option<PathBuf> {
         let identity = |path: &Path| rustix::fs::stat(path).ok().map(|file| (file.st_dev, file.st_ino));
         if identity(&inside).is_none_or(|file| Some(file) == identity(path)) { path.to_owned() } else { inside }
     };
-    let newest = records::peek_all(mapped_records(&maps(pid)?).map(from_here).collect()).into_iter().next();
+    let newest = known::peek_all(mapped_records(&maps(pid)?).map(from_here).collect()).into_iter().next();
     newest.map(|record| record.path)
 }
 

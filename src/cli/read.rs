@@ -7,6 +7,7 @@ use std::time::Duration;
 use std::{iter, panic, thread};
 
 use anyhow::{Result, ensure};
+use culeak_record::{Note, State};
 use culeak_report::{History, ProcessReport, Report, Reporter, Settings, Suppressions};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
@@ -22,6 +23,8 @@ pub enum Detail {
     Full,
     /// Only what the text format prints.
     Text,
+    /// In full, and the records of ended processes gain what was looked up, so that they stand alone.
+    FullAndKept,
 }
 
 pub struct Reading<'a> {
@@ -78,6 +81,14 @@ impl Reading<'_> {
                 bar.set_draw_target(ProgressDrawTarget::stderr());
             }
             let snapshot = culeak_record::open(path).map_err(|why| format!("cannot read {}: {why}", path.display()))?;
+            let is_finished = matches!(snapshot.state, State::Exited(_) | State::Killed(_))
+                && !snapshot.notes.iter().any(Note::is_loss);
+            if self.detail == Detail::FullAndKept
+                && is_finished
+                && let Err(error) = culeak_record::add_names(path, &reporter.names_for(&snapshot))
+            {
+                complain(&format!("cannot add names and lines to {}: {error}", path.display()));
+            }
             let mut process = reporter.report(snapshot, Some(path));
             if self.detail == Detail::Text {
                 process.sites.iter_mut().for_each(|site| site.history = History::default());

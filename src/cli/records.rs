@@ -5,19 +5,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use culeak_record::{Process, State, folder};
+use anyhow::{Result, anyhow, bail, ensure};
+use culeak_record::{Process, folder};
 use culeak_report::Settings;
 
 use crate::flags::this_process;
+use crate::known::{Known, in_folder, peek_all};
 use crate::pid;
-
-/// A record of which only the start has been read.
-pub struct Known {
-    pub path: PathBuf,
-    pub process: Process,
-    pub state: State,
-}
 
 /// Where the library puts records under these settings.
 pub fn home(settings: &Settings) -> PathBuf {
@@ -42,20 +36,6 @@ pub fn find(paths: &[PathBuf], settings: &Settings) -> Result<Vec<PathBuf>> {
     let mut seen = HashSet::new();
     records.retain(|path| seen.insert(fs::canonicalize(path).unwrap_or_else(|_| path.clone())));
     Ok(records)
-}
-
-/// Those that can be read, the newest process first.
-pub fn peek_all(paths: Vec<PathBuf>) -> Vec<Known> {
-    let peek = |path: PathBuf| culeak_record::peek(&path).ok().map(|(process, state)| Known { path, process, state });
-    let mut known: Vec<Known> = paths.into_iter().filter_map(peek).collect();
-    known.sort_by_key(|record| std::cmp::Reverse(record.process.started_at));
-    known
-}
-
-/// A folder that is not there has none.
-pub fn in_folder(path: &Path) -> Result<Vec<PathBuf>> {
-    let records = if path.exists() { folder::records(path) } else { Ok(Vec::new()) };
-    records.with_context(|| format!("cannot list {}", path.display()))
 }
 
 pub fn none_in(folder: &Path) -> String {

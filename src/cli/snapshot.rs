@@ -1,11 +1,13 @@
-//! `culeak snapshot`: copies a record as it is now.
+//! `culeak snapshot`: copies a record as it is now, with the names and lines that make the copy stand alone.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use culeak_record::FrozenRecord;
+use culeak_report::Reporter;
 
 use crate::flags::Flags;
 use crate::records;
@@ -32,7 +34,9 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { source, output, flags }: &Arguments) -> Result<ExitCode> {
-    let records = records::find(std::slice::from_ref(source), &flags.settings()?.0)?;
+    let (settings, suppressions) = flags.settings()?;
+    let records = records::find(std::slice::from_ref(source), &settings)?;
+    let mut reporter = Reporter::new(&settings, &suppressions);
     let is_folder = output.is_dir() || output.as_os_str().as_encoded_bytes().ends_with(b"/");
     ensure!(
         is_folder || records.len() == 1,
@@ -44,8 +48,14 @@ pub fn run(Arguments { source, output, flags }: &Arguments) -> Result<ExitCode> 
         let copy = if is_folder { output.join(record.file_name().unwrap_or_default()) } else { output.clone() };
         let is_same = fs::canonicalize(&copy).is_ok_and(|copy| fs::canonicalize(record).is_ok_and(|path| path == copy));
         ensure!(!is_same, "{} is the record itself: give -o another name", copy.display());
-        let bytes = culeak_record::copy(record).with_context(|| format!("cannot read {}", record.display()))?;
-        replace(&copy, MODE, |out| out.write_all(&bytes))?;
+        let frozen = freeze(record, &mut reporter).with_context(|| format!("cannot read {}", record.display()))?;
+        replace(&copy, MODE, |out| frozen.write_to(out))?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn freeze(record: &Path, reporter: &mut Reporter<'_>) -> Result<FrozenRecord> {
+    let mut frozen = FrozenRecord::read(record)?;
+    frozen.add_names(&reporter.names_for(&frozen.snapshot()?))?;
+    Ok(frozen)
 }

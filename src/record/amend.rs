@@ -1,29 +1,112 @@
-//! What others than its writer may do to a record: copy it, and say how its process ended.
+//! What others than its writer may do to a record: copy it, add names to it, and say how its process ended.
 
 use std::fs::File;
+use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use crate::layout::{FILE_LIMIT, Header, Words, bytes_of};
-use crate::read::{file::load, parse_start, read_file};
-use crate::{ReadError, State};
+use crate::layout::{FILE_LIMIT, Head, Header, Tag, VERSION, WORD, Word, Words, bytes_of};
+use crate::read::entries::Entries;
+use crate::read::{file::load, parse_words, read_file};
+use crate::write::encode;
+use crate::{Names, ReadError, Snapshot, State};
 
-/// The bytes of a record that will always read as this one does now, whatever becomes of its process.
-pub fn copy(path: &Path) -> Result<Vec<u8>, ReadError> {
-    let loaded = read_file(path, FILE_LIMIT)?;
-    let (header, _) = parse_start(&loaded.words)?;
-    match loaded.state {
-        _ if header.ending().is_some() => {}
-        State::Running | State::Unknown => header.mark_as_copy(),
-        ended => header.finish(ended, header.seconds.get()),
+/// A record in memory that will always read as it does now, whatever becomes of its process.
+pub struct FrozenRecord {
+    words: Vec<Word>,
+}
+
+impl FrozenRecord {
+    pub fn read(path: &Path) -> Result<Self, ReadError> {
+        let loaded = read_file(path, FILE_LIMIT)?;
+        let header = Header::view(&loaded.words).ok_or(ReadError::NoProcess)?;
+        match loaded.state {
+            _ if header.ending().is_some() => {}
+            State::Running | State::Unknown => header.mark_as_copy(),
+            ended => header.finish(ended, header.seconds.get()),
+        }
+        Ok(Self { words: loaded.words })
     }
-    Ok(bytes_of(&loaded.words))
+
+    pub fn snapshot(&self) -> Result<Snapshot, ReadError> {
+        // Parsing brings the counters up to date in place.
+        parse_words(&Vec::from_iter(self.words.iter().map(|word| Word::new(word.get()))), State::Unknown)
+    }
+
+    /// Brings the record to today's format, if it was older. A damaged one is left as it is, so that it still says so.
+    pub fn add_names(&mut self, names: &Names) -> Result<(), ReadError> {
+        let (header, body) = self.words.split_at(Header::LENGTH);
+        let header = Header::view(header).ok_or(ReadError::NoProcess)?;
+        let Ok(heads) = Entries::new(body, header.version.get())
+            .map(|entry| entry.map(|entry| entry.head))
+            .collect::<Result<Vec<_>, _>>()
+        else {
+            return Ok(());
+        };
+        let length = Header::LENGTH + heads.iter().map(|head| 1 + head.words()).sum::<usize>();
+        let is_whole = match header.length.get() {
+            0 => length < self.words.len(),
+            written => length as u64 >= written,
+        };
+        if !is_whole {
+            return Ok(());
+        }
+        let mut position = 0;
+        for head in heads {
+            body[position].set(encode(head)?);
+            position += 1 + head.words();
+        }
+        let added = entries_of(names)?;
+        header.version.set(VERSION);
+        header.length.set((length + added.len() / WORD) as u64);
+        self.words.truncate(length);
+        self.words.extend(added.as_chunks().0.iter().map(|&word| Word::new(u64::from_le_bytes(word))));
+        Ok(())
+    }
+
+    pub fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.words.chunks(1 << 16).try_for_each(|part| out.write_all(&bytes_of(part)))
+    }
+}
+
+/// For a whole record of today's format whose process has ended. If the disk has no room, the record stays as it was.
+pub fn add_names(path: &Path, names: &Names) -> Result<(), ReadError> {
+    amend_header(path, |file, header| {
+        let (added, end) = (entries_of(names)?, header.length.get() * WORD as u64);
+        let Some((first_head, rest)) = added.split_at_checked(WORD).filter(|_| header.version.get() == VERSION) else {
+            return Ok(());
+        };
+        // Readers stop at the zero that stands here until the rest is written.
+        file.write_all_at(&[0; WORD], end)?;
+        file.write_all_at(rest, end + WORD as u64)?;
+        file.write_all_at(first_head, end)?;
+        header.length.add((added.len() / WORD) as u64);
+        Ok(())
+    })
 }
 
 /// For the parent of a process that is gone and had no time to say why.
 pub fn set_ending(path: &Path, state: State, seconds: f64) -> Result<(), ReadError> {
+    amend_header(path, |_, header| {
+        header.finish(state, seconds);
+        Ok(())
+    })
+}
+
+fn amend_header(path: &Path, amend: impl FnOnce(&File, &Header) -> io::Result<()>) -> Result<(), ReadError> {
     let file = File::options().read(true).write(true).open(path)?;
     let words = load(&file, 0)?;
-    Header::view(&words).ok_or(ReadError::NoProcess)?.finish(state, seconds);
+    amend(&file, Header::view(&words).ok_or(ReadError::NoProcess)?)?;
     Ok(file.write_all_at(&bytes_of(&words[..Header::LENGTH]), 0)?)
+}
+
+fn entries_of(names: &Names) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    for part in names.parts() {
+        let json = serde_json::to_vec(&part)?;
+        bytes.extend(encode(Head { tag: Tag::Names as u16, fields: 0, tail_bytes: json.len() })?.to_le_bytes());
+        bytes.extend(json);
+        bytes.resize(bytes.len().next_multiple_of(WORD), 0);
+    }
+    Ok(bytes)
 }

@@ -18,7 +18,7 @@ use std::time::Duration;
 
 use crate::mounts::Mounts;
 use crate::write::storage::{claim_name, draft_of};
-use crate::{ReadError, folder};
+use crate::{FrozenRecord, ReadError, folder};
 
 /// The time between two copies, unless they are slow to make.
 pub const INTERVAL: Duration = Duration::from_secs(2);
@@ -75,8 +75,8 @@ impl Destination {
 
     /// For a process that has ended without making its last copy.
     pub fn finish_for(&mut self, original: &Path) -> Result<(), ReadError> {
-        let bytes = crate::copy(original)?;
-        self.replace(|out| out.write_all(&bytes))?;
+        let record = FrozenRecord::read(original)?;
+        self.replace(|out| record.write_to(out))?;
         Ok(fs::remove_file(original)?)
     }
 }

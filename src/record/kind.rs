@@ -30,6 +30,8 @@ pub enum Kind {
     Logging = 17,
     /// A free or a destroy. It counts nothing, and exists so that a [`crate::Refusal`] can name its stack.
     Free = 18,
+    /// Stands for a kind or a role that a later release wrote. No record holds this number, and no rule looks at it.
+    Unknown = 255,
 }
 
 impl Kind {
@@ -50,7 +52,7 @@ impl Kind {
             Self::Event => "event",
             Self::Texture => "texture",
             Self::Pool => "pool",
-            Self::Cost | Self::Search | Self::Logging | Self::Free => "call",
+            Self::Cost | Self::Search | Self::Logging | Self::Free | Self::Unknown => "call",
         }
     }
 
@@ -68,12 +70,15 @@ impl Kind {
     }
 
     pub fn is_call(self) -> bool {
-        matches!(self, Self::Cost | Self::Search | Self::Logging | Self::Free)
+        matches!(self, Self::Cost | Self::Search | Self::Logging | Self::Free | Self::Unknown)
     }
 
     /// Whether the bytes are part of the driver's own figure for this process on the device.
     pub fn occupies_device(self) -> bool {
-        !matches!(self, Self::Managed | Self::Pinned | Self::Imported | Self::Search | Self::Logging | Self::Free)
+        !matches!(
+            self,
+            Self::Managed | Self::Pinned | Self::Imported | Self::Search | Self::Logging | Self::Free | Self::Unknown
+        )
     }
 }
 

@@ -4,13 +4,16 @@
 
 mod amend;
 mod amount;
+pub mod captured;
 pub mod copies;
 pub mod folder;
+mod holder;
 mod host;
 mod kind;
 pub mod layout;
 mod liveness;
 pub mod mounts;
+mod names;
 mod process;
 mod read;
 pub mod roll;
@@ -20,10 +23,12 @@ mod snapshot;
 mod tests;
 mod write;
 
-pub use amend::{copy, set_ending};
+pub use amend::{FrozenRecord, add_names, set_ending};
 pub use amount::Amount;
+pub use holder::{Holder, Step};
 pub use host::unaccounted_host_bytes;
 pub use kind::{Kind, Language, Role};
+pub use names::{Function, Names};
 pub use process::{DeviceInfo, Identity, Module, Note, Process, RUN_VARIABLE, State};
 pub use read::{ReadError, open, parse, peek};
 pub use snapshot::*;

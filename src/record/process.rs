@@ -112,6 +112,18 @@ pub enum Note {
     /// This is a copy of the record of a process that had not ended, and the original is out of reach. Only the reader
     /// makes this one.
     OnlyACopy,
+    /// A later release wrote so many entries, entries with more fields, and sites of a kind that this one does not know.
+    /// Only the reader makes this one.
+    Skipped {
+        entries: u64,
+        fields: u64,
+        sites: u64,
+    },
+    /// These modules' files are not here as they were when the process ran, and the record does not have their lines.
+    /// Only a report makes this one.
+    MissingBinaries {
+        paths: Vec<String>,
+    },
     /// The cost of some calls was not measured, because the driver's answers had used up their share of the run.
     MeasuringSkipped,
     /// What the device had in use under no process as this one ended, when its own memory was still listed.

@@ -70,16 +70,17 @@ const SHAPES: [&str; 3] = [
     r"(\b(?:hf_|gh[pousr]_|[sr]k_live_|gsk_|r8_)|\b(?:AKIA|ASIA))[A-Za-z0-9]{16,}\b|(\b(?:sk-|github_pat_|glpat-|xox[abprs]-|nvapi-|pypi-|AIza))[\w-]{20,}",
 ];
 
-struct Patterns {
+pub struct Masker {
     shapes: [Regex; SHAPES.len()],
     url: Regex,
     /// A name, and what joins it to its value.
     named: Regex,
 }
 
-impl Patterns {
-    /// They are kept in no static, whose locks a forked child of the watched program could find held.
-    fn compile() -> Self {
+impl Masker {
+    /// The patterns are kept in no static, whose locks a forked child of the watched program could find held.
+    #[expect(clippy::new_without_default, reason = "it takes a while, which should show")]
+    pub fn new() -> Self {
         let compile = |pattern: &str| Regex::new(pattern).expect("the patterns are valid");
         Self {
             shapes: SHAPES.map(compile),
@@ -87,11 +88,16 @@ impl Patterns {
             named: compile(r#"([\w.-]+)(\\?["']? *[=:] *| +)"#),
         }
     }
+
+    /// For a line of source or a holder's path, where only a literal can be a secret: `token = next(stream)` is none.
+    pub fn code(&self, text: &str) -> String {
+        mask_text(self, text, true)
+    }
 }
 
 /// Also inside an argument that is itself a command line, a URL or JSON.
 pub fn mask_command(words: &[String]) -> Vec<String> {
-    let patterns = Patterns::compile();
+    let patterns = Masker::new();
     let is_secret_flag = |word: &str| word.starts_with('-') && !word.contains(['=', ' ']) && is_secret_name(word);
     let mask = |(index, word): (usize, &String)| {
         if index > 0 && is_secret_flag(&words[index - 1]) && is_value(word) {
@@ -108,12 +114,7 @@ pub fn mask_command(words: &[String]) -> Vec<String> {
     words.iter().enumerate().map(mask).collect()
 }
 
-/// For a line of source or a holder's path, where only a literal can be a secret: `token = next(stream)` is none.
-pub fn mask_code(text: &str) -> String {
-    mask_text(&Patterns::compile(), text, true)
-}
-
-fn mask_text(patterns: &Patterns, text: &str, needs_quotes: bool) -> String {
+fn mask_text(patterns: &Masker, text: &str, needs_quotes: bool) -> String {
     let mut text = patterns.url.replace_all(text, format!("${{1}}{MASK}@")).into_owned();
     for shape in &patterns.shapes {
         let keep_start = |found: &Captures| {
@@ -124,7 +125,7 @@ fn mask_text(patterns: &Patterns, text: &str, needs_quotes: bool) -> String {
     mask_named_values(patterns, &text, needs_quotes)
 }
 
-fn mask_named_values(patterns: &Patterns, text: &str, needs_quotes: bool) -> String {
+fn mask_named_values(patterns: &Masker, text: &str, needs_quotes: bool) -> String {
     let (mut masked, mut copied) = (String::new(), 0);
     for found in patterns.named.captures_iter(text) {
         let (name, joint, whole) = (&found[1], &found[2], found.get(0).map_or(0..0, |whole| whole.range()));
@@ -226,6 +227,7 @@ mod tests {
 
     #[test]
     fn in_code_only_literals_are_masked() {
+        let mask_code = |text| Masker::new().code(text);
         assert_eq!(mask_code(r#"login(token="abc", key=name)"#), r#"login(token="***", key=name)"#);
         assert_eq!(mask_code("token = model(x).argmax()"), "token = model(x).argmax()");
         assert_eq!(mask_code("clients['mysql://ann:pw@host'].rows[…]"), "clients['mysql://ann:***@host'].rows[…]");

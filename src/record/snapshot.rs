@@ -1,8 +1,9 @@
 //! A record as plain data. The reader has checked every index in it, but the figures are whatever the file said.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Amount, DeviceInfo, Kind, Language, Module, Note, Process, Role, State};
+use crate::{Amount, DeviceInfo, Holder, Kind, Language, Module, Names, Note, Process, Role, State};
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
@@ -13,6 +14,7 @@ pub struct Snapshot {
     pub clock: Clock,
     pub modules: Vec<Module>,
     pub frames: Vec<Frame>,
+    pub names: Names,
     pub sites: Vec<Site>,
     pub devices: Vec<Device>,
     pub host: Host,
@@ -93,13 +95,17 @@ pub struct Site {
     pub at_device_peak: Amount,
     /// One entry for each tick of the clock.
     pub history: Vec<Tick>,
-    pub holder: Option<Holder>,
+    pub holder: Option<Sighting>,
+    pub labels: Labels,
 }
 
-/// The path by which the program reached a site's objects, when it was last searched for.
+/// Whatever else is known of a site, such as the `pool` of a segment. A new key needs no change to the format.
+pub type Labels = BTreeMap<Arc<str>, Arc<str>>;
+
+/// What held a site's objects when they were last searched for.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Holder {
-    pub path: String,
+pub struct Sighting {
+    pub holder: Holder,
     /// How many the site had then.
     pub objects: u64,
 }
@@ -198,7 +204,7 @@ pub struct Failure {
     /// What pools had reserved and not handed out.
     pub idle_bytes: Option<u64>,
     /// The sites that held most, largest first. Segments of visible pools are left out, since their blocks are here.
-    pub holders: Vec<(SiteId, Amount)>,
+    pub largest_sites: Vec<(SiteId, Amount)>,
     /// Blocks that kept mostly idle segments from being given back, worst first.
     pub pins: Vec<Pin>,
 }

@@ -1,11 +1,10 @@
 //! Which sites and findings the settings hide.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 
 use crate::analysis::Analysis;
-use crate::pattern::Pattern;
-use crate::{Location, Rule, Settings, Site, Suppressions};
+use crate::pattern::{Pattern, matches, matches_everything};
+use crate::{Rule, Settings, Site, Suppressions};
 
 #[derive(Default, PartialEq)]
 pub struct Filter {
@@ -64,10 +63,6 @@ impl Filter {
     }
 }
 
-pub(crate) fn matches_everything(patterns: &[Pattern]) -> bool {
-    patterns.iter().any(|pattern| pattern.matches(""))
-}
-
 fn matching_sites(analysis: &Analysis, patterns: &[Pattern]) -> HashSet<u32> {
     if patterns.is_empty() {
         return HashSet::new();
@@ -77,16 +72,4 @@ fn matching_sites(analysis: &Analysis, patterns: &[Pattern]) -> HashSet<u32> {
     let sites =
         analysis.sites.iter().filter(|site| everything || site.stack.iter().any(|&frame| frames[frame as usize]));
     sites.map(|site| site.id).collect()
-}
-
-pub(crate) fn matches(location: &Location, patterns: &[Pattern]) -> bool {
-    texts_of(location).iter().flatten().any(|text| patterns.iter().any(|pattern| pattern.matches(text)))
-}
-
-/// What a pattern is tried on.
-pub(crate) fn texts_of(location: &Location) -> [Option<Cow<'_, str>>; 4] {
-    let file_and_line = location.line.map(|line| format!("{}:{line}", location.file()).into());
-    let [function, file, module] =
-        [&location.function, &location.file, &location.module].map(|text| text.as_deref().map(Cow::from));
-    [function, file_and_line, file, module]
 }

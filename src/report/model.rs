@@ -1,14 +1,14 @@
 //! What the formats print.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use culeak_record::{Books, DeviceInfo, Note, Process, Sample, State};
 
-use crate::analysis::group_by;
-use crate::{Finding, Location, Settings, Site, Suppression};
+use crate::tally::group_by;
+use crate::{Finding, Location, Settings, Site, Suppression, inert, source};
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -48,6 +48,8 @@ pub struct ProcessReport {
     /// Ordered by id.
     pub sites: Vec<Site>,
     pub locations: Vec<Arc<Location>>,
+    /// The source text that the record holds, by file and line.
+    pub(crate) sources: BTreeMap<String, BTreeMap<u32, String>>,
     /// When each tick of the sites' histories ended.
     pub tick_ends: Vec<f64>,
     /// The gravest first.
@@ -160,6 +162,12 @@ impl ProcessReport {
     /// Such as `train.py:15`.
     pub fn place_name(&self, site: &Site) -> String {
         self.place(site).unwrap_or(&Location::UNKNOWN).brief()
+    }
+
+    /// From the record or else from the file, if that is still the one that ran.
+    pub fn source_line(&self, location: &Location) -> Option<String> {
+        let recorded = self.sources.get(location.file()).and_then(|lines| lines.get(&location.line?));
+        recorded.map(|text| inert(text)).or_else(|| source::line(location, &self.process))
     }
 
     /// When it ended or made its last call, in nanoseconds since 1970.

@@ -55,7 +55,14 @@ impl Report {
         let has_gaps = self.processes.is_empty()
             || self.lost_records > 0
             || has_note(|note| {
-                note.is_loss() || matches!(note, Note::OnlyACopy | Note::Unwatched { .. } | Note::SiteLimit { .. })
+                note.is_loss()
+                    || matches!(
+                        note,
+                        Note::OnlyACopy
+                            | Note::Unwatched { .. }
+                            | Note::SiteLimit { .. }
+                            | Note::Skipped { sites: 1.., .. }
+                    )
             });
         let doubts = [
             (warnings > 0, counted(warnings, "warning")),

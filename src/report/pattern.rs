@@ -1,5 +1,9 @@
 //! LeakSanitizer's patterns: a substring, in which `*`, a leading `^` and a closing `$` are special.
 
+use std::borrow::Cow;
+
+use crate::Location;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pattern {
     /// The text between the stars. An end that is not anchored has an empty piece, as if a star stood there.
@@ -22,6 +26,22 @@ impl Pattern {
             .and_then(|inside| middle.iter().try_fold(inside, |rest, piece| Some(rest.split_once(piece.as_str())?.1)))
             .is_some()
     }
+}
+
+pub(crate) fn matches_everything(patterns: &[Pattern]) -> bool {
+    patterns.iter().any(|pattern| pattern.matches(""))
+}
+
+pub(crate) fn matches(location: &Location, patterns: &[Pattern]) -> bool {
+    texts_of(location).iter().flatten().any(|text| patterns.iter().any(|pattern| pattern.matches(text)))
+}
+
+/// What a pattern is tried on.
+pub(crate) fn texts_of(location: &Location) -> [Option<Cow<'_, str>>; 4] {
+    let file_and_line = location.line.map(|line| format!("{}:{line}", location.file()).into());
+    let [function, file, module] =
+        [&location.function, &location.file, &location.module].map(|text| text.as_deref().map(Cow::from));
+    [function, file_and_line, file, module]
 }
 
 #[cfg(test)]

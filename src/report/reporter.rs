@@ -3,14 +3,16 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use culeak_record::{Device, Kind, Snapshot};
+use culeak_record::{Device, Kind, Names, Note, Snapshot};
 
 use crate::analysis::{Analysis, KnownFacts};
 use crate::filter::Filter;
 use crate::settings::Frames;
 use crate::symbols::{Detail, Symbolizer};
 use crate::words::sum;
-use crate::{DeviceReport, Failure, Finding, Hidden, ProcessReport, Rule, Settings, Site, Suppressions, findings};
+use crate::{
+    DeviceReport, Failure, Finding, Hidden, ProcessReport, Rule, Settings, Site, Suppressions, findings, source,
+};
 
 /// Use one for all the records of a run: they share what it has learnt of their symbols.
 pub struct Reporter<'a> {
@@ -32,8 +34,18 @@ impl<'a> Reporter<'a> {
         Self { settings, suppressions, symbolizer: Symbolizer::new(detail), facts: KnownFacts::default() }
     }
 
-    pub fn report(&mut self, snapshot: Snapshot, record: Option<&Path>) -> ProcessReport {
-        let symbolized = self.symbolizer.symbolize(&snapshot);
+    /// What this machine's files say of the record's frames, less what the record has already.
+    pub fn names_for(&mut self, snapshot: &Snapshot) -> Names {
+        let symbolized = self.symbolizer.symbolize(snapshot);
+        let mut names = self.symbolizer.names_for(snapshot, &symbolized);
+        names.sources = source::for_record(&symbolized.locations, snapshot);
+        names
+    }
+
+    pub fn report(&mut self, mut snapshot: Snapshot, record: Option<&Path>) -> ProcessReport {
+        let mut symbolized = self.symbolizer.symbolize(&snapshot);
+        let paths = std::mem::take(&mut symbolized.missing_binaries);
+        snapshot.notes.extend((!paths.is_empty()).then_some(Note::MissingBinaries { paths }));
         let analysis = Analysis::new(snapshot, symbolized, &mut self.facts);
         let filter = Filter::new(&analysis, self.settings, self.suppressions);
         let unmatched_suppressions = self.suppressions.unmatched_by(&analysis.locations);
@@ -58,7 +70,9 @@ pub(crate) fn report(analysis: Analysis, filter: &Filter, record: Option<&Path>)
     let devices = snapshot.devices.into_iter().filter(|device| filter.shows_device(Some(device.info.ordinal)));
     let devices = devices.map(|device| device_report(device, &sites, filter)).collect();
     let named: HashSet<u32> = findings.iter().flat_map(|finding| finding.sites.iter().copied()).collect();
-    sites.retain(|site| filter.shows(site) && (site.kind != Kind::Free || named.contains(&site.id)));
+    sites.retain(|site| {
+        filter.shows(site) && site.kind != Kind::Unknown && (site.kind != Kind::Free || named.contains(&site.id))
+    });
     sites.shrink_to_fit();
     ProcessReport {
         process: snapshot.process,
@@ -69,6 +83,7 @@ pub(crate) fn report(analysis: Analysis, filter: &Filter, record: Option<&Path>)
         devices,
         sites,
         locations,
+        sources: snapshot.names.sources,
         tick_ends: snapshot.clock.tick_starts.iter().skip(1).copied().chain([snapshot.clock.last_seconds]).collect(),
         findings,
         failures,
@@ -99,13 +114,11 @@ fn device_report(device: Device, sites: &[Site], filter: &Filter) -> DeviceRepor
         sum(here.clone().filter(|site| wanted(site)).map(|site| site.at_device_peak.bytes))
     };
     let idle = at_peak(&Site::is_visible_segment).saturating_sub(at_peak(&|site| site.kind == Kind::Block));
-    let apis: BTreeSet<&str> = here.clone().filter(|site| site.kind == Kind::Block).map(|site| &*site.api).collect();
-    let pool = match Vec::from_iter(apis)[..] {
-        ["torch"] => "PyTorch's pool",
-        ["cupy"] => "CuPy's pool",
-        ["kaldi"] => "Kaldi's pool",
-        [_, _, ..] => "the frameworks' pools",
-        _ => "the framework's pool",
+    let pools: BTreeSet<&str> = here.clone().filter_map(Site::pool).map(|pool| pool.name).collect();
+    let pool = match Vec::from_iter(pools)[..] {
+        [] => "the framework's pool".to_owned(),
+        [name] => format!("{name}'s pool"),
+        _ => "the frameworks' pools".to_owned(),
     };
     let known = [
         (format!("idle in {pool}"), idle),

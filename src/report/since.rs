@@ -5,10 +5,11 @@ use std::io;
 
 use culeak_record::{Amount, SiteId, Snapshot};
 
-use crate::analysis::{Analysis, KnownFacts, group_by};
+use crate::analysis::{Analysis, KnownFacts};
 use crate::filter::Filter;
 use crate::formats::sites_with_addresses;
 use crate::symbols::{Detail, Symbolizer};
+use crate::tally::group_by;
 use crate::words::sum;
 use crate::{Settings, Site, Suppressions, reporter};
 

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use culeak_record::Process;
 use strum::VariantNames;
 
-use crate::pattern::Pattern;
+use crate::pattern::{self, Pattern};
 use crate::words::{MIB, inert, shorten};
-use crate::{Complaint, Location, Rule, Settings, filter};
+use crate::{Complaint, Location, Rule, Settings};
 
 const MOST_BYTES: u64 = 16 * MIB;
 const MOST_COMPLAINTS: usize = 10;
@@ -65,7 +65,7 @@ impl Suppressions {
     /// Whether a finding with this stack is suppressed. One without a site has no frames.
     pub fn hide<'a>(&self, rule: Rule, mut stack: impl Iterator<Item = &'a Location>) -> bool {
         let patterns = self.patterns(rule);
-        filter::matches_everything(&patterns) || stack.any(|frame| filter::matches(frame, &patterns))
+        pattern::matches_everything(&patterns) || stack.any(|frame| pattern::matches(frame, &patterns))
     }
 
     pub(crate) fn patterns(&self, rule: Rule) -> Vec<Pattern> {
@@ -78,7 +78,7 @@ impl Suppressions {
             if unmatched.is_empty() {
                 break;
             }
-            let texts = filter::texts_of(frame);
+            let texts = pattern::texts_of(frame);
             unmatched.retain(|entry| !texts.iter().flatten().any(|text| entry.pattern.matches(text)));
         }
         unmatched

@@ -47,6 +47,7 @@ impl Program {
             at_device_peak: none,
             history: Vec::new(),
             holder: None,
+            labels: Default::default(),
         });
         SiteId(self.snapshot.sites.len() as u32 - 1)
     }
@@ -96,7 +97,7 @@ impl Program {
             own_bytes: None,
             other_process_bytes: None,
             idle_bytes: None,
-            holders: Vec::new(),
+            largest_sites: Vec::new(),
             pins: Vec::new(),
         });
         self.snapshot.failures.last_mut().unwrap()

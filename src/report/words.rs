@@ -95,10 +95,8 @@ pub fn on_devices(devices: impl IntoIterator<Item = Option<u32>>) -> String {
     }
 }
 
-pub fn noun(kind: Kind, api: &str) -> &'static str {
+pub fn noun(kind: Kind) -> &'static str {
     match kind {
-        Kind::Block if api == "torch" => "tensor",
-        Kind::Block if api == "cupy" => "array",
         Kind::Block => "block",
         Kind::Device => "buffer",
         Kind::Managed => "managed buffer",
@@ -116,7 +114,7 @@ pub fn noun(kind: Kind, api: &str) -> &'static str {
         Kind::Pool => "memory pool",
         Kind::Search => "search",
         Kind::Logging => "message",
-        Kind::Cost | Kind::Free => "call",
+        Kind::Cost | Kind::Free | Kind::Unknown => "call",
     }
 }
 

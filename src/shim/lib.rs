@@ -1,20 +1,29 @@
 //! `libshim.so`: watches an unchanged program's use of CUDA, and reports at exit.
 //!
-//! A call comes through the [`loader`] to a [`hooks`] function, which hands what happened to a [`recorder`]. That takes
-//! the [`stack`] and tells the [`ledger`], which keeps the record true. [`guest`] holds what keeps the program unharmed.
+//! Each layer uses only those below it, and layers on one line know nothing of each other. A test reads this table:
+//!
+//! ```text
+//!  entry                   load, fork, exit, and the functions that we offer
+//!  hooks pools             a file for each family of calls, and for each pool whose blocks can be seen
+//!  intercept               how a hook is declared
+//!  recorder                turns what a hook saw into events, with each thread's state
+//!  session                 each process's state: its settings, its record and where that is kept
+//!  stack measure ledger    who called, what the driver says, and what is alive
+//!  loader                  gets in front of the program's calls
+//!  guest                   the heap, locks and stacks that keep the program unharmed
+//! ```
 
 // Under test nothing is exported, so that the tests' own process is not watched.
 #![cfg_attr(test, allow(dead_code))]
 
-mod api;
-mod exit;
+mod entry;
 mod guest;
 mod hooks;
+mod intercept;
 mod ledger;
 mod loader;
 mod measure;
-mod package;
+mod pools;
 mod recorder;
 mod session;
 mod stack;
-mod startup;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -15,7 +16,7 @@ from .pause import CAN_PAUSE_OTHERS, others_paused
 from .roots import Root
 from .search import Search
 from .steps import Namer
-from .vote import common_path
+from .vote import Path, common_paths
 
 THOROUGH = Effort(short_seconds=2.0, long_seconds=2.5, least_lacking=1)
 PATHS_PER_SITE = 200
@@ -25,8 +26,13 @@ class Answer(NamedTuple):
     site: int
     objects: int
     size: int
-    path: str
+    paths: list[Path]
     """Empty if the holder is unknown."""
+
+    def holder(self) -> str:
+        """As JSON, which is how the library takes it. A name may hold half of a surrogate pair."""
+        text = json.dumps({"paths": [[step.as_json() for step in path] for path in self.paths]}, ensure_ascii=False)
+        return text.encode(errors="replace").decode()
 
 
 class Result(NamedTuple):
@@ -39,8 +45,8 @@ class Result(NamedTuple):
 def name_holders(table: Table, variables: Mapping[str, object]) -> dict[int, str]:
     """By site. `variables` are further places to start from."""
     with others_paused(THOROUGH.seconds):
-        answers = _search(table, [Root("", dict(variables))], THOROUGH, now()).answers if _is_safe() else []
-    return {answer.site: answer.path for answer in answers if answer.path}
+        answers = _search(table, [Root(dict(variables))], THOROUGH, now()).answers if _is_safe() else []
+    return {answer.site: _library.describe_holder(answer.holder()) for answer in answers if answer.paths}
 
 
 def record_holders(effort: Effort, roots: Sequence[Root] = ()) -> None:
@@ -55,7 +61,7 @@ def record_in_pause(effort: Effort, *, only_grown: bool, roots: Sequence[Root] =
         return 0.0
     result = _search(_library.begin_search(only_grown), roots, effort, began)
     for answer in result.answers:
-        _library.set_holder(*answer)
+        _library.set_holder(answer.site, answer.objects, answer.size, answer.holder())
     return result.long_seconds
 
 
@@ -87,5 +93,5 @@ def _answers(search: Search, is_whole: bool, deadline: float) -> list[Answer]:
                 check_time(deadline)
                 paths.append(namer.steps(search.trail(leaves[number * len(leaves) // shown])))
             if paths or is_whole:
-                answers.append(Answer(site, tally.counts[site], tally.sizes[site], common_path(paths) if paths else ""))
+                answers.append(Answer(site, tally.counts[site], tally.sizes[site], common_paths(paths)))
     return answers

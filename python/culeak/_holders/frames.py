@@ -53,9 +53,9 @@ def file_of(frame: FrameType) -> str:
     return plain_text(frame.f_code.co_filename)
 
 
-def label(frame: FrameType) -> str:
+def function_name(frame: FrameType) -> str:
     name = plain_text(getattr(frame.f_code, "co_qualname", frame.f_code.co_name))
-    return f"{name.rpartition('<locals>.')[2]}(): "
+    return name.rpartition("<locals>.")[2]
 
 
 def local_variables(frame: FrameType) -> dict[str, object]:

@@ -20,13 +20,12 @@ from .effort import check_time, now
 from .kinds import Kind, Kinds
 from .referents import BATCH, Sizes, in_batches, long_referents, referents_of
 from .release import let_go
-from .roots import Root
+from .roots import CYCLE, Root
 
 SECONDS_PER_BLOCK = 6e-7
 BYTES_PER_BLOCK = 256
 # Each takes about 100 bytes here.
 MOST_OBJECTS = 1_000_000
-CYCLE = "a cycle that awaits the collector"
 
 
 def find_garbage(sizes: Sizes, deadline: float) -> list[object] | None:
@@ -51,9 +50,9 @@ def is_named(value: object, kinds: Kinds) -> bool:
 def cycle_root(value: Any, kinds: Kinds) -> Root:
     kind = kinds.of(value)
     if kind is Kind.FRAME or not is_named(value, kinds):
-        return Root(CYCLE, {"": value})
+        return Root({"": value}, CYCLE)
     name = plain_text(value.__name__) if kind is Kind.FUNCTION else name_of(type(value))
-    return Root(f"{CYCLE}, through {name}", {"": value})
+    return Root({"": value}, CYCLE, name)
 
 
 def _blocks() -> int:

@@ -9,19 +9,22 @@ from typing import Any
 
 from .._places import is_users
 from .classes import ABSENT
-from .frames import file_of, frames_of, label, local_variables
+from .frames import file_of, frames_of, function_name, local_variables
 
 _namespace_of = vars(ModuleType)["__dict__"].__get__
 
+GLOBAL, LOCAL, CYCLE = "global", "local", "cycle"
+
 
 class Root:
-    """Variables whose names are shown after `prefix`."""
+    """A module's variables, a running function's, or a way into garbage. `scope` names the module, function or class."""
 
-    __slots__ = ("prefix", "variables")
+    __slots__ = ("kind", "scope", "variables")
 
-    def __init__(self, prefix: str, variables: dict[str, object]) -> None:
-        self.prefix = prefix
+    def __init__(self, variables: dict[str, object], kind: str = GLOBAL, scope: str | None = None) -> None:
         self.variables = variables
+        self.kind = kind
+        self.scope = scope
 
 
 def module_roots(*, of_user: bool) -> list[Root]:
@@ -31,21 +34,21 @@ def module_roots(*, of_user: bool) -> list[Root]:
         if issubclass(type(module), ModuleType):
             namespace = _namespace_of(module)
             if is_users_namespace(namespace) == of_user:
-                roots.append(Root(_prefix(name), namespace))
-    return sorted(roots, key=lambda root: len(root.prefix))
+                roots.append(Root(namespace, GLOBAL, _shown_module(name)))
+    return sorted(roots, key=lambda root: len(root.scope or ""))
 
 
 def frame_roots(frames: Iterable[FrameType], *, of_user: bool) -> Iterator[Root]:
     """With the user's globals, which are no module's under `runpy` or `exec`."""
     frames = [frame for frame in frames if is_users(file_of(frame)) == of_user]
     namespaces = {id(frame.f_globals): frame.f_globals for frame in frames if of_user}.values()
-    yield from (Root(_prefix(module_name(one)), one) for one in namespaces if _is_plain_script(one))
-    yield from (Root(label(frame), local_variables(frame)) for frame in frames)
+    yield from (Root(one, GLOBAL, _shown_module(module_name(one))) for one in namespaces if _is_plain_script(one))
+    yield from (Root(local_variables(frame), LOCAL, function_name(frame)) for frame in frames)
 
 
 def last_exception_root() -> Root:
     """A notebook or a prompt keeps the last exception, and with it all its frames."""
-    return Root("sys.", {"last_value": vars(sys).get("last_value")})
+    return Root({"last_value": vars(sys).get("last_value")}, GLOBAL, "sys")
 
 
 def uncaught_exception_roots() -> list[Root]:
@@ -81,5 +84,5 @@ def _is_plain_script(namespace: dict[str, object]) -> bool:
     return dict.get(namespace, "__file__", ABSENT) is ABSENT or is_users_namespace(namespace)
 
 
-def _prefix(module: object) -> str:
-    return f"{module}." if type(module) is str and module not in ("", "__main__", "__mp_main__") else ""
+def _shown_module(module: object) -> str | None:
+    return module if type(module) is str and module not in ("", "__main__", "__mp_main__") else None

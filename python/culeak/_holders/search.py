@@ -30,7 +30,7 @@ from .tree import Tree, node_list
 DEEPEST = 48
 BUFFERS = frozenset([Kind.DICT, Kind.TENSOR, Kind.DEVICE_ARRAY])
 # Stands for the roots of the paths into garbage, which are made only for the paths that are named.
-GARBAGE = Root("", {})
+GARBAGE = Root({})
 
 
 class Detour(enum.Enum):

@@ -1,4 +1,4 @@
-"""Words for each step from one object to the next."""
+"""The steps from one object to the next, as the record keeps them. The library puts them into words."""
 
 from __future__ import annotations
 
@@ -12,10 +12,9 @@ from .._secrets import MASK, is_secret
 from . import pytorch
 from .arrays import INTERFACE
 from .fields import Field, fields_of, frame_of
-from .frames import label
-from .garbage import CYCLE
+from .frames import function_name
 from .kinds import Kind, Kinds
-from .roots import Root
+from .roots import CYCLE, GLOBAL, LOCAL, Root
 
 LONGEST_KEY = 40
 LONGEST_NAME = 200
@@ -27,27 +26,29 @@ MODULE_DICTS = ("_modules", "_parameters", "_buffers")
 
 
 class Step(NamedTuple):
-    """Words that go around the path so far. `any_key` stands for `suffix` where paths differ only in that key."""
+    """The fields are those of the record's `Step`, and a kind of step leaves out the ones that it does not have."""
 
-    suffix: str
-    prefix: str = ""
-    any_key: str | None = None
-    is_last: bool = False
+    step: str
+    name: str | None = None
+    function: str | None = None
+    module: str | None = None
 
     @property
-    def general(self) -> tuple[str, str]:
-        return self.prefix, self.any_key or self.suffix
+    def general(self) -> Step:
+        """What stands for this step where paths differ only in a key."""
+        return ITEM if self.step == ITEM.step else self
 
-    def after(self, text: str, is_exact: bool) -> str:
-        return self.prefix + text + (self.suffix if is_exact else self.general[1])
+    def as_json(self) -> dict[str, str]:
+        return {field: value for field, value in zip(self._fields, self) if value is not None}
 
 
-ITEM = Step("[…]")
-ELSEWHERE = Step("…", is_last=True)
-# The report chooses its advice by these first words.
-GRAPH = Step("", "the autograd graph of ", is_last=True)
-CACHE = Step("", "the cache of ", is_last=True)
-TRACEBACK = Step("", "the traceback of ")
+ITEM = Step("item")
+ELSEWHERE = Step("elsewhere")
+GRAPH = Step("autograd_graph")
+CACHE = Step("cache")
+TRACEBACK = Step("traceback")
+# What lies beyond these would tell a user nothing more.
+LAST_STEPS = (ELSEWHERE, GRAPH, CACHE)
 
 
 class Namer:
@@ -66,7 +67,7 @@ class Namer:
                 owner = parent
             elif field is not None:
                 field = Field(field.name)
-            if field == Field(INTERFACE) or (steps and steps[-1].is_last):
+            if field == Field(INTERFACE) or (steps and steps[-1] in LAST_STEPS):
                 break
             if field is None or not _opens_attributes(owner, field, child):
                 steps += filter(None, [self._step(parent, child, field)])
@@ -77,7 +78,7 @@ class Namer:
 
     def _field(self, parent: object, child: object) -> Field | None:
         # The root of a path into garbage is made for that path alone, so its id comes again.
-        if id(parent) not in self._fields or (type(parent) is Root and parent.prefix.startswith(CYCLE)):
+        if id(parent) not in self._fields or (type(parent) is Root and parent.kind == CYCLE):
             if self._kept_fields > MOST_KEPT_FIELDS:
                 self._fields, self._kept_fields = {}, 0
             self._fields[id(parent)] = fields_of(parent)
@@ -87,7 +88,7 @@ class Namer:
     def _step(self, parent: Any, child: object, field: Field | None) -> Step | None:
         cls, kind, next_kind = type(parent), self._kinds.of(parent), self._kinds.of(child)
         if kind is Kind.ROOT:
-            return Step(parent.prefix + (_masked(str(field.name)) if field else "…"))
+            return _first_step(parent, _masked(str(field.name)) if field else "…")
         if kind is Kind.GRAPH_NODE or (kind, next_kind) == (Kind.TENSOR, Kind.GRAPH_NODE):
             return GRAPH
         if next_kind is Kind.TRACEBACK and issubclass(cls, BaseException):
@@ -99,10 +100,16 @@ class Namer:
         if field is None:
             return ITEM if issubclass(cls, (list, tuple, set, frozenset, deque, dict)) else ELSEWHERE
         if (frame := frame_of(parent)) is not None:
-            return Step(f", through {label(frame)}{field.name}")
+            return Step("frame_local", str(field.name), function=function_name(frame))
         if kind is Kind.FUNCTION and type(child) is CellType:
-            return Step(f", through {field.name}", "the closure of ")
+            return Step("closure", str(field.name))
         return _named(field)
+
+
+def _first_step(root: Root, variable: str) -> Step:
+    if root.kind == CYCLE:
+        return Step(CYCLE, root.scope)
+    return Step(LOCAL, variable, function=root.scope) if root.kind == LOCAL else Step(GLOBAL, variable, module=root.scope)
 
 
 def _opens_attributes(owner: object, field: Field, child: object) -> bool:
@@ -113,11 +120,11 @@ def _opens_attributes(owner: object, field: Field, child: object) -> bool:
 def _named(field: Field) -> Step:
     name = field.name
     if isinstance(name, str) and not field.is_item and name.isidentifier():
-        return Step(f".{_masked(name)}")
+        return Step("attribute", _masked(name))
     if name is None or not _may_show(name):
         return ITEM
     is_position = isinstance(name, str) and not field.is_item and name.isdecimal()
-    return Step(f"[{name}]" if is_position else f"[{name!r}]", any_key=ITEM.suffix)
+    return Step(ITEM.step, str(name) if is_position else repr(name))
 
 
 def _may_show(key: str | int) -> bool:

@@ -14,15 +14,16 @@ MOST_STEPS = 12
 Path = Sequence[Step]
 
 
-def common_path(paths: Sequence[Path]) -> str:
-    """Follows the paths for as long as most go the same way. Empty if they do not even start so."""
-    return _follow(paths, 0, "", may_branch=True)
+def common_paths(paths: Sequence[Path]) -> list[Path]:
+    """Follows the paths for as long as most go the same way. None is left if they do not even start so."""
+    return [path for path in _follow(paths, [], may_branch=True) if path] if paths else []
 
 
-def _follow(paths: Sequence[Path], depth: int, text: str, may_branch: bool) -> str:
+def _follow(paths: Sequence[Path], common: Path, may_branch: bool) -> list[Path]:
     majority = len(paths) // 2 + 1
     while True:
-        ways: dict[tuple[str, str] | None, list[Path]] = defaultdict(list)
+        depth = len(common)
+        ways: dict[Step | None, list[Path]] = defaultdict(list)
         for path in paths:
             ways[path[depth].general if depth < len(path) else None].append(path)
         groups = sorted(ways.values(), key=len, reverse=True)[:MOST_BRANCHES]
@@ -30,9 +31,9 @@ def _follow(paths: Sequence[Path], depth: int, text: str, may_branch: bool) -> s
             break
         paths = groups[0]
         if depth == len(paths[0]):
-            return text
-        text = paths[0][depth].after(text, is_exact=len({path[depth] for path in paths}) == 1)
-        depth += 1
+            return [common]
+        step = paths[0][depth]
+        common = [*common, step if all(path[depth] == step for path in paths) else step.general]
     if may_branch and depth < MOST_STEPS and sum(map(len, groups)) >= BRANCHES_SHARE * len(paths):
-        return " and ".join(sorted(_follow(group, depth, text, may_branch=False) for group in groups))
-    return text and ELSEWHERE.after(text, is_exact=True)
+        return [branch for group in groups for branch in _follow(group, common, may_branch=False)]
+    return [[*common, ELSEWHERE]] if common else []

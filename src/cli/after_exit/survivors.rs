@@ -9,8 +9,8 @@ use culeak_record::{Identity, Kind, Process, secrets};
 use culeak_report::words::{bytes, command, counted, sum};
 use culeak_report::{Finding, ProcessReport, Report, Rule};
 
+use crate::known::Known;
 use crate::pid;
-use crate::records::Known;
 
 /// Workers often end just after their parent.
 const GRACE: Duration = Duration::from_secs(1);

@@ -10,7 +10,7 @@ use culeak_report::Launch;
 
 use super::environment::Run;
 use crate::complain;
-use crate::records::Known;
+use crate::known::Known;
 
 pub struct Collected {
     pub records: Vec<Known>,

@@ -120,7 +120,11 @@ fn gather(
     let (signatures, trouble) = roll.close();
     let Collected { mut records, mut lost } = collect(run, &signatures);
     records.iter_mut().for_each(|record| collect::finish(record, run, &launch));
-    let detail = if settings.json.is_some() { Detail::Full } else { Detail::Text };
+    let detail = match settings.json {
+        _ if run.has_named_folder => Detail::FullAndKept,
+        Some(_) => Detail::Full,
+        None => Detail::Text,
+    };
     let paths: Vec<PathBuf> = records.into_iter().map(|record| record.path).collect();
     let (processes, errors) = Reading { settings, suppressions: hidden, detail }.processes(&paths);
     lost.extend(errors);

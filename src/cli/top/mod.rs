@@ -18,7 +18,7 @@ use ratatui::crossterm::event::{self, KeyCode, KeyEvent, KeyModifiers};
 
 use self::view::{Order, View};
 use crate::flags::Flags;
-use crate::{records, report};
+use crate::{known, records, report};
 
 const LONGEST_WAIT_FOR_A_KEY: Duration = Duration::from_millis(200);
 const PAGE: isize = 10;
@@ -59,7 +59,7 @@ impl Records<'_> {
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let (settings, suppressions) = arguments.flags.settings()?;
     let found = records::find(arguments.source.as_slice(), &settings)?;
-    let mut known = records::peek_all(found.clone());
+    let mut known = known::peek_all(found.clone());
     known.sort_by_key(|record| (record.state != culeak_record::State::Running, record.process.rank));
     // If none can be read, reading the first says why.
     let paths = if known.is_empty() { found } else { known.into_iter().map(|record| record.path).collect() };

@@ -90,7 +90,7 @@ fn stack(view: &View, site: &Site, offset: usize) -> Vec<Line<'static>> {
     let frame = |(position, frame): (usize, &Location)| {
         let line = Line::from(inert(&format!("#{position} {}", frame.describe(&process.directory))));
         let source =
-            Some(frame).filter(|frame| frame.owner == Owner::User).and_then(|_| parts::source_line(frame, process));
+            Some(frame).filter(|frame| frame.owner == Owner::User).and_then(|_| view.report.source_line(frame));
         let source = source.map(|text| Line::from(format!("      {}", text.trim_start())).cyan());
         [if frame.owner == Owner::User { line } else { line.dim() }].into_iter().chain(source)
     };

@@ -5,7 +5,7 @@
 use super::{AmountWords, Maybe, Seconds, Word, words};
 use crate::{Failure, Object, Pin, PlanShape, Pointer, Refusal, SiteId};
 
-pub const MAX_HOLDERS: usize = 16;
+pub const MAX_LARGEST_SITES: usize = 16;
 pub const MAX_PINS: usize = 4;
 
 words! {
@@ -38,7 +38,7 @@ words! {
         own_bytes: Maybe,
         other_process_bytes: Maybe,
         idle_bytes: Maybe,
-        holders: [Share; MAX_HOLDERS],
+        largest_sites: [Share; MAX_LARGEST_SITES],
         pins: [Share; MAX_PINS],
     }
 
@@ -134,7 +134,10 @@ impl FailureWords {
         self.own_bytes.set(failure.own_bytes);
         self.other_process_bytes.set(failure.other_process_bytes);
         self.idle_bytes.set(failure.idle_bytes);
-        write_shares(&self.holders, failure.holders.iter().map(|&(site, blocks)| Pin { site, blocks, idle_bytes: 0 }));
+        write_shares(
+            &self.largest_sites,
+            failure.largest_sites.iter().map(|&(site, blocks)| Pin { site, blocks, idle_bytes: 0 }),
+        );
         write_shares(&self.pins, failure.pins.iter().copied());
         self.site.set(Some(failure.site));
     }
@@ -151,7 +154,7 @@ impl FailureWords {
             own_bytes: self.own_bytes.get(),
             other_process_bytes: self.other_process_bytes.get(),
             idle_bytes: self.idle_bytes.get(),
-            holders: read_shares(&self.holders, sites).map(|share| (share.site, share.blocks)).collect(),
+            largest_sites: read_shares(&self.largest_sites, sites).map(|share| (share.site, share.blocks)).collect(),
             pins: read_shares(&self.pins, sites).collect(),
         })
     }

@@ -1,19 +1,22 @@
-//! The file, as 64-bit little-endian words: a [`Header`], then entries up to the first zero word.
+//! The file, as 64-bit little-endian words: a [`Header`], then entries. `docs/record-format.md` has the rules by which it
+//! may grow.
 //!
-//! An entry is one word, holding its [`Tag`] and its length in bytes, and then its content, padded to a word. That first
-//! word is stored last, so a kill at any instant leaves whole entries. An entry's id is its position among those with
-//! its tag, and it refers only to entries before it, except for the ones that are rewritten in place.
+//! An entry is a [`Head`], then its fields, a word each, then a tail of bytes. The head is stored last, so a kill at any
+//! instant leaves whole entries. An entry's id is its position among those with its tag, and it refers only to entries
+//! before it, except for the ones that are rewritten in place.
 
 mod clock;
 mod events;
+mod head;
 mod samples;
 mod tally;
 mod word;
 
-use strum::FromRepr;
+use strum::{EnumCount, FromRepr};
 
 pub use clock::{ClockWords, TICKS};
-pub use events::{FailureWords, MAX_HOLDERS, MAX_PINS, ObjectWords, RefusalWords};
+pub use events::{FailureWords, MAX_LARGEST_SITES, MAX_PINS, ObjectWords, RefusalWords};
+pub(crate) use head::Head;
 pub use samples::{DeviceWords, Series};
 pub use tally::{Gauge, History, Tally};
 pub use word::{AmountWords, Maybe, Seconds, Word};
@@ -22,20 +25,19 @@ pub(crate) use word::{WORD, Words, bytes_of, store_bytes, words};
 use crate::State;
 
 pub(crate) const MAGIC: u64 = u64::from_le_bytes(*b"\x89culeak\n");
-pub(crate) const VERSION: u64 = 1;
+pub(crate) const VERSION: u64 = 2;
 
 /// New stacks past this many sites, or past [`SITE_BYTES_LIMIT`], are counted together.
 pub const SITE_LIMIT: usize = 1 << 18;
 pub const SITE_BYTES_LIMIT: usize = 768 << 20;
 /// The sites of frees hold nothing, so they have a limit of their own and leave the other one to allocations.
 pub const FREE_SITE_LIMIT: usize = 1 << 16;
-/// No entry is longer, so a reader takes a greater length for damage.
-pub(crate) const ENTRY_LIMIT: usize = 16 << 20;
 /// No record reaches this size, so a reader stops here.
 pub(crate) const FILE_LIMIT: u64 = 2 << 30;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr)]
-#[repr(u8)]
+/// The type of an entry. A new one takes the next number, and no number is ever used for another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, FromRepr)]
+#[repr(u16)]
 pub(crate) enum Tag {
     Padding = 1,
     Process = 2,
@@ -51,7 +53,11 @@ pub(crate) enum Tag {
     Failure = 12,
     Refusal = 13,
     Note = 14,
-    Holder = 15,
+    /// A holder as a sentence, which only format 1 has.
+    HolderText = 15,
+    Holder = 16,
+    Label = 17,
+    Names = 18,
 }
 
 words! {
@@ -95,7 +101,14 @@ words! {
         pub(crate) cut: Word,
     }
 
-    /// Followed by the path, as text.
+    pub(crate) struct LabelWords {
+        pub site: Word,
+        /// Two texts.
+        pub key: Word,
+        pub value: Word,
+    }
+
+    /// Followed by the paths, as JSON.
     pub(crate) struct HolderWords {
         pub site: Word,
         pub objects: Word,

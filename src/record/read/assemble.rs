@@ -3,20 +3,23 @@
 use std::sync::Arc;
 
 use super::entries::Entry;
+use super::lenient::Lenient;
 use crate::layout::{
-    DeviceWords, FREE_SITE_LIMIT, FailureWords, FrameWords, Gauge, Header, History, HolderWords, ObjectWords,
-    RefusalWords, SITE_LIMIT, SiteWords, Tag, Tally, Word, Words,
+    DeviceWords, FREE_SITE_LIMIT, FailureWords, FrameWords, Gauge, Header, History, HolderWords, LabelWords,
+    ObjectWords, RefusalWords, SITE_LIMIT, SiteWords, Tag, Tally, Word,
 };
 use crate::{
-    Amount, Device, DeviceInfo, Frame, FrameId, Holder, Host, Kind, Language, ModuleId, Role, Site, Snapshot, Tick,
+    Amount, Device, DeviceInfo, Frame, FrameId, Holder, Host, Kind, Labels, Language, ModuleId, Role, Sighting, Site,
+    Snapshot, Tick,
 };
 
 /// Leaves room for the sites without frames, which count what is past the limit.
 const MOST_SITES: usize = SITE_LIMIT + FREE_SITE_LIMIT + (1 << 14);
 const MOST_DEVICES: usize = 1 << 10;
 
-#[derive(Default)]
 pub(super) struct Assembly<'a> {
+    lenient: &'a Lenient,
+    has_process: bool,
     snapshot: Snapshot,
     texts: Vec<Arc<str>>,
     gauges: Vec<&'a Gauge>,
@@ -28,46 +31,65 @@ pub(super) struct Assembly<'a> {
 }
 
 impl<'a> Assembly<'a> {
+    pub fn new(lenient: &'a Lenient) -> Self {
+        let (snapshot, texts, gauges, tallies, devices, objects, failures, refusals) = Default::default();
+        Self { lenient, has_process: false, snapshot, texts, gauges, tallies, devices, objects, failures, refusals }
+    }
+
     /// `None` if the entry is damaged.
     pub fn add(&mut self, entry: &Entry<'a>) -> Option<()> {
-        match entry.tag {
+        let lenient = self.lenient;
+        let Some(tag) = Tag::from_repr(entry.head.tag) else {
+            lenient.skip_entry();
+            return Some(());
+        };
+        match tag {
             Tag::Padding => {}
-            Tag::Process => return None,
-            Tag::Module => self.snapshot.modules.push(entry.json(0)?),
-            Tag::Text => self.texts.push(entry.text(0).into()),
-            Tag::Frame => self.snapshot.frames.push(self.frame(FrameWords::view(entry.words)?)?),
+            Tag::Process if self.has_process => return None,
+            Tag::Process => (self.has_process, self.snapshot.process) = (true, lenient.json(entry)?),
+            Tag::Module => self.snapshot.modules.push(lenient.json(entry)?),
+            Tag::Text => self.texts.push(entry.text().into()),
+            Tag::Frame => self.snapshot.frames.push(self.frame(lenient.fields(entry)?)?),
             Tag::Site if self.snapshot.sites.len() == MOST_SITES => return None,
             Tag::Site => self.snapshot.sites.push(self.site(entry)?),
-            Tag::Gauge => self.gauges.push(Gauge::view(entry.words)?),
-            Tag::Tally => {
-                let tally = Tally::view(entry.words)?;
-                at(&self.snapshot.sites, tally.site.get()).and(at(&self.gauges, tally.gauge.get()))?;
-                if !tally.is_possible() {
-                    return None;
-                }
-                self.tallies.push((tally, None));
-            }
+            Tag::Gauge => self.gauges.push(lenient.fields(entry)?),
+            Tag::Tally => self.add_tally(lenient.fields(entry)?)?,
             Tag::History => {
-                let history = History::view(entry.words)?;
+                let history: &History = lenient.fields(entry)?;
                 self.tallies.get_mut(history.tally.get() as usize)?.1 = Some(history);
             }
             Tag::Device if self.devices.len() == MOST_DEVICES => return None,
-            Tag::Device => self.devices.push((entry.json(DeviceWords::LENGTH)?, DeviceWords::view(entry.words)?)),
-            Tag::Object => self.objects.push(ObjectWords::view(entry.words)?),
-            Tag::Failure => self.failures.push(FailureWords::view(entry.words)?),
-            Tag::Refusal => self.refusals.push(RefusalWords::view(entry.words)?),
-            // A later release may add notes without a new format version.
-            Tag::Note => self.snapshot.notes.extend(entry.json(0)),
-            Tag::Holder => {
-                let words = HolderWords::view(entry.words)?;
-                let holder = Holder {
-                    path: crate::secrets::mask_code(&entry.text(HolderWords::LENGTH)),
-                    objects: words.objects.get(),
-                };
-                let site = self.snapshot.sites.get_mut(words.site.get() as usize)?;
-                site.holder = Some(holder).filter(|holder| !holder.path.is_empty());
-            }
+            Tag::Device => self.devices.push((lenient.json(entry)?, lenient.fields(entry)?)),
+            Tag::Object => self.objects.push(lenient.fields(entry)?),
+            Tag::Failure => self.failures.push(lenient.fields(entry)?),
+            Tag::Refusal => self.refusals.push(lenient.fields(entry)?),
+            Tag::Note => match lenient.json(entry) {
+                Some(note) => self.snapshot.notes.push(note),
+                None => lenient.skip_entry(),
+            },
+            Tag::HolderText => self.set_holder(lenient.fields(entry)?, Holder::from_sentence(&entry.text()))?,
+            Tag::Holder => self.set_holder(lenient.fields(entry)?, lenient.json(entry)?)?,
+            Tag::Label => self.add_label(lenient.fields(entry)?)?,
+            Tag::Names => self.snapshot.names.extend(lenient.json(entry)?),
         }
+        Some(())
+    }
+
+    fn add_tally(&mut self, tally: &'a Tally) -> Option<()> {
+        at(&self.snapshot.sites, tally.site.get())?;
+        at(&self.gauges, tally.gauge.get())?;
+        tally.is_possible().then(|| self.tallies.push((tally, None)))
+    }
+
+    fn set_holder(&mut self, words: &HolderWords, holder: Holder) -> Option<()> {
+        let site = self.snapshot.sites.get_mut(words.site.get() as usize)?;
+        site.holder = holder.is_known().then_some(Sighting { holder, objects: words.objects.get() });
+        Some(())
+    }
+
+    fn add_label(&mut self, words: &LabelWords) -> Option<()> {
+        let (key, value) = (at(&self.texts, words.key.get())?, at(&self.texts, words.value.get())?);
+        self.snapshot.sites.get_mut(words.site.get() as usize)?.labels.insert(key.clone(), value.clone());
         Some(())
     }
 
@@ -84,7 +106,7 @@ impl<'a> Assembly<'a> {
         for (tally, history) in self.tallies {
             tally.remember_peak(self.gauges[tally.gauge.get() as usize]);
             let site = &mut snapshot.sites[tally.site.get() as usize];
-            add_tally(site, tally, tally.read_history(history, snapshot.clock.moments));
+            count(site, tally, tally.read_history(history, snapshot.clock.moments));
         }
         snapshot.devices = self.devices.into_iter().map(|(info, words)| device(info, words, &self.gauges)).collect();
         snapshot.devices.sort_by_key(|device| device.info.ordinal);
@@ -97,7 +119,11 @@ impl<'a> Assembly<'a> {
     }
 
     fn frame(&self, words: &FrameWords) -> Option<Frame> {
-        Some(match Language::from_repr(words.language.get().try_into().ok()?)? {
+        let Some(language) = words.language.get().try_into().ok().and_then(Language::from_repr) else {
+            self.lenient.skip_entry();
+            return Some(Frame::Native { module: None, offset: 0 });
+        };
+        Some(match language {
             Language::Native => {
                 let module = match words.owner.get() {
                     Some(id) => at(&self.snapshot.modules, id).map(|_| Some(ModuleId(id as u32)))?,
@@ -114,14 +140,20 @@ impl<'a> Assembly<'a> {
         })
     }
 
-    fn site(&self, entry: &Entry) -> Option<Site> {
-        let words = SiteWords::view(entry.words)?;
-        let ids = entry.tail(SiteWords::LENGTH);
+    fn site(&self, entry: &Entry<'a>) -> Option<Site> {
+        let (words, ids): (&SiteWords, _) = (self.lenient.fields(entry)?, entry.tail());
         let stack: Vec<_> = ids.as_chunks().0.iter().map(|&id| FrameId(u32::from_le_bytes(id))).collect();
         stack.iter().all(|frame| (frame.0 as usize) < self.snapshot.frames.len()).then_some(())?;
+        let kind = words.kind.get().try_into().ok().and_then(Kind::from_repr);
+        let role = words.role.get().try_into().ok().and_then(Role::from_repr);
+        // It keeps its place, since other entries name sites by position.
+        let (kind, role) = kind.zip(role).unwrap_or_else(|| {
+            self.lenient.skip_site();
+            (Kind::Unknown, Role::Library)
+        });
         Some(Site {
-            kind: Kind::from_repr(words.kind.get().try_into().ok()?)?,
-            role: Role::from_repr(words.role.get().try_into().ok()?)?,
+            kind,
+            role,
             api: at(&self.texts, words.api.get())?.clone(),
             device: words.device.get().map(|ordinal| ordinal as u32),
             stack,
@@ -133,6 +165,7 @@ impl<'a> Assembly<'a> {
             at_device_peak: Amount::default(),
             history: Vec::new(),
             holder: None,
+            labels: Labels::new(),
         })
     }
 }
@@ -141,7 +174,7 @@ fn at<T>(items: &[T], id: u64) -> Option<&T> {
     items.get(usize::try_from(id).ok()?)
 }
 
-fn add_tally(site: &mut Site, tally: &Tally, history: impl Iterator<Item = Tick>) {
+fn count(site: &mut Site, tally: &Tally, history: impl Iterator<Item = Tick>) {
     site.live = site.live + tally.live.get();
     site.reclaimed = site.reclaimed + tally.reclaimed.get();
     site.total = site.total + tally.total.get();

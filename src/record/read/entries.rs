@@ -1,11 +1,11 @@
 //! Steps through a record's entries.
 
-use crate::layout::{ENTRY_LIMIT, Tag, WORD, Word, bytes_of};
+use crate::layout::{Head, Word, bytes_of};
 
 pub struct Entry<'a> {
-    pub tag: Tag,
-    pub words: &'a [Word],
-    bytes: usize,
+    pub head: Head,
+    pub fields: &'a [Word],
+    tail: &'a [Word],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -21,29 +21,25 @@ pub enum Flaw {
 /// Ends at the first zero word. It does not move past a flaw.
 pub struct Entries<'a> {
     words: &'a [Word],
+    version: u64,
     position: usize,
 }
 
 impl Entry<'_> {
-    /// The bytes that follow the first `skipped` words.
-    pub fn tail(&self, skipped: usize) -> Vec<u8> {
-        let mut bytes = bytes_of(self.words.get(skipped..).unwrap_or_default());
-        bytes.truncate(self.bytes.saturating_sub(skipped * WORD));
+    pub fn tail(&self) -> Vec<u8> {
+        let mut bytes = bytes_of(self.tail);
+        bytes.truncate(self.head.tail_bytes);
         bytes
     }
 
-    pub fn text(&self, skipped: usize) -> String {
-        String::from_utf8_lossy(&self.tail(skipped)).into_owned()
-    }
-
-    pub fn json<T: serde::de::DeserializeOwned>(&self, skipped: usize) -> Option<T> {
-        serde_json::from_slice(&self.tail(skipped)).ok()
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.tail()).into_owned()
     }
 }
 
 impl<'a> Entries<'a> {
-    pub fn new(words: &'a [Word]) -> Self {
-        Self { words, position: 0 }
+    pub fn new(words: &'a [Word], version: u64) -> Self {
+        Self { words, version, position: 0 }
     }
 
     pub fn words_passed(&self) -> usize {
@@ -56,12 +52,10 @@ impl<'a> Iterator for Entries<'a> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let (first, rest) = self.words[self.position..].split_first().filter(|(first, _)| first.get() != 0)?;
-        let bytes = (first.get() >> 8) as usize;
-        let Some(tag) = Tag::from_repr(first.get() as u8).filter(|_| bytes <= ENTRY_LIMIT) else {
-            return Some(Err(Flaw::Nonsense));
-        };
-        let Some(words) = rest.get(..bytes.div_ceil(WORD)) else { return Some(Err(Flaw::Cut)) };
+        let Some(head) = Head::decode(first.get(), self.version) else { return Some(Err(Flaw::Nonsense)) };
+        let Some(words) = rest.get(..head.words()) else { return Some(Err(Flaw::Cut)) };
         self.position += 1 + words.len();
-        Some(Ok(Entry { tag, words, bytes }))
+        let (fields, tail) = words.split_at(head.fields);
+        Some(Ok(Entry { head, fields, tail }))
     }
 }

@@ -45,7 +45,8 @@ pub fn load(mut source: impl Read, limit: u64) -> Result<Vec<Word>, ReadError> {
         }
         words.extend(bytes.as_chunks().0.iter().map(|&word| Word::new(u64::from_le_bytes(word))));
 
-        let mut entries = Entries::new(words.get(whole..).unwrap_or_default());
+        let version = words.get(1).map_or(0, Word::get);
+        let mut entries = Entries::new(words.get(whole..).unwrap_or_default(), version);
         let flaw = entries.by_ref().find_map(Result::err);
         whole += entries.words_passed();
         let needs_more = flaw.map_or(whole >= words.len(), |flaw| flaw == Flaw::Cut);

@@ -1,14 +1,16 @@
 //! Reads a record without trusting it: it may be cut, damaged, still being written, or from another machine.
 
 mod assemble;
-mod entries;
+pub(crate) mod entries;
 pub(crate) mod file;
+mod lenient;
 
 use std::io;
 use std::path::Path;
 
 use self::assemble::Assembly;
 use self::entries::{Entries, Flaw};
+use self::lenient::Lenient;
 use crate::layout::{FILE_LIMIT, Header, Tag, VERSION, Word, Words};
 use crate::{Note, Process, Snapshot, State, liveness, secrets};
 
@@ -84,8 +86,10 @@ pub(crate) fn parse_start(words: &[Word]) -> Result<(&Header, Process), ReadErro
         return Err(ReadError::Newer(version));
     }
     let header = Header::view(words).ok_or(ReadError::NoProcess)?;
-    match Entries::new(&words[Header::LENGTH..]).next() {
-        Some(Ok(entry)) if entry.tag == Tag::Process => Ok((header, entry.json(0).ok_or(ReadError::NoProcess)?)),
+    let first = Entries::new(&words[Header::LENGTH..], header.version.get()).next();
+    let Some(Ok(entry)) = first else { return Err(ReadError::NoProcess) };
+    match serde_json::from_slice(&entry.tail()) {
+        Ok(process) if entry.head.tag == Tag::Process as u16 => Ok((header, process)),
         _ => Err(ReadError::NoProcess),
     }
 }
@@ -93,12 +97,14 @@ pub(crate) fn parse_start(words: &[Word]) -> Result<(&Header, Process), ReadErro
 /// `unfinished` is the state of a process that has not recorded its end.
 pub(crate) fn parse_words(words: &[Word], unfinished: State) -> Result<Snapshot, ReadError> {
     let (header, process) = parse_start(words)?;
-    let mut assembly = Assembly::default();
+    let lenient = Lenient::default();
+    let mut assembly = Assembly::new(&lenient);
     let flaw = add_entries(&mut assembly, header, &words[Header::LENGTH..]).err();
     let mut snapshot = assembly.finish(header);
     snapshot.state = header.ending().unwrap_or(unfinished);
     // The record may be older than the library's masking.
     snapshot.process = Process { command: secrets::mask_command(&process.command), ..process };
+    snapshot.notes.extend(lenient.note());
     snapshot.notes.extend(flaw.map(|flaw| Note::Damaged { reason: flaw.to_string() }));
     snapshot.notes.extend(header.stop_reason().map(|reason| Note::Fault { reason }));
     if header.incomplete.get() != 0 {
@@ -109,8 +115,8 @@ pub(crate) fn parse_words(words: &[Word], unfinished: State) -> Result<Snapshot,
 }
 
 fn add_entries<'a>(assembly: &mut Assembly<'a>, header: &Header, words: &'a [Word]) -> Result<(), Flaw> {
-    let mut entries = Entries::new(words);
-    for entry in entries.by_ref().skip(1) {
+    let mut entries = Entries::new(words, header.version.get());
+    for entry in entries.by_ref() {
         assembly.add(&entry?).ok_or(Flaw::Nonsense)?;
     }
     let length = Header::LENGTH + entries.words_passed();

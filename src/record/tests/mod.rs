@@ -1,5 +1,6 @@
 //! The reader on whole, cut and damaged records, and the writer where its file fails.
 
+mod growth;
 mod sample;
 
 use std::fs;
@@ -7,7 +8,7 @@ use std::fs;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use self::sample::VERSION_1;
+use self::sample::{VERSION_1, VERSION_2};
 use crate::*;
 
 fn is_damaged(snapshot: &Snapshot) -> bool {
@@ -24,8 +25,8 @@ fn assert_indices_hold(snapshot: &Snapshot) {
         assert!(site.stack.iter().all(|frame| (frame.0 as usize) < snapshot.frames.len()));
         assert_eq!(site.history.len(), snapshot.clock.tick_starts.len());
     }
-    let holders = snapshot.failures.iter().flat_map(|failure| failure.holders.iter().map(|holder| holder.0));
-    let mut named = holders
+    let largest = snapshot.failures.iter().flat_map(|failure| failure.largest_sites.iter().map(|share| share.0));
+    let mut named = largest
         .chain(snapshot.failures.iter().map(|failure| failure.site))
         .chain(snapshot.objects.iter().map(|object| object.site))
         .chain(snapshot.refusals.iter().map(|refusal| refusal.site));
@@ -39,9 +40,30 @@ fn a_record_of_version_1_opens_whole() {
     assert_eq!((old.process.host.as_str(), old.state, &*site.api), ("node7", State::Exited(1), "cuMemAlloc"));
     assert_eq!((site.live.count, site.total.count, site.peak.count, site.history.len()), (75, 100, 76, 50));
     assert_eq!((old.objects.len(), old.failures.len(), old.refusals.len(), old.notes.len()), (1, 1, 1, 1));
-    assert_eq!(site.holder, Some(Holder { path: "history[…]".into(), objects: 70 }));
+    let sighting = site.holder.as_ref().unwrap();
+    assert_eq!((sighting.holder.to_string().as_str(), sighting.objects), ("history[…]", 70));
+    let mut new = open(sample::write(folder.path()).unwrap().path().unwrap()).unwrap();
+    (new.names, new.sites[0].labels, new.sites[0].holder) = (Names::default(), Labels::new(), site.holder.clone());
+    assert_eq!(format!("{old:#?}"), format!("{new:#?}"));
+}
+
+#[test]
+fn a_record_of_version_2_opens_whole() {
+    let (old, folder) = (parse(VERSION_2).unwrap(), tempfile::tempdir().unwrap());
+    assert_eq!((&old.names, &*old.sites[0].labels["layer"], old.notes.len()), (&sample::names(), "encoder", 1));
     let new = open(sample::write(folder.path()).unwrap().path().unwrap()).unwrap();
     assert_eq!(format!("{old:#?}"), format!("{new:#?}"));
+}
+
+#[test]
+fn a_copy_of_version_1_gains_names_and_loses_nothing() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, VERSION_1).unwrap();
+    let (mut frozen, mut copy) = (FrozenRecord::read(file.path()).unwrap(), Vec::new());
+    frozen.add_names(&sample::names()).unwrap();
+    frozen.write_to(&mut copy).unwrap();
+    let expected = Snapshot { names: sample::names(), ..parse(VERSION_1).unwrap() };
+    assert_eq!(format!("{:#?}", parse(&copy).unwrap()), format!("{expected:#?}"));
 }
 
 #[test]
@@ -126,8 +148,9 @@ proptest! {
     #[test]
     fn damage_leaves_no_index_out_of_range(
         damage in prop::collection::vec((2..VERSION_1.len() / 8, prop_oneof![0..8_u64, any::<u64>(), Just(!0)]), 1..40),
+        sample in prop::sample::select(&[VERSION_1, VERSION_2][..]),
     ) {
-        let mut bytes = VERSION_1.to_vec();
+        let mut bytes = sample.to_vec();
         damage.into_iter().for_each(|(word, value)| bytes.as_chunks_mut().0[word] = value.to_le_bytes());
         match parse(&bytes) {
             Ok(snapshot) => assert_indices_hold(&snapshot),

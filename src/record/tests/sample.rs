@@ -1,4 +1,4 @@
-//! A small record with every type of entry. `version_1.culeak` is what this wrote in format version 1.
+//! A small record with every type of entry. `version_N.culeak` is what this wrote in format N, less what N lacks.
 
 use std::io;
 use std::path::Path;
@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::*;
 
 pub const VERSION_1: &[u8] = include_bytes!("version_1.culeak");
+pub const VERSION_2: &[u8] = include_bytes!("version_2.culeak");
 const MIB: u64 = 1 << 20;
 
 pub fn write(folder: &Path) -> io::Result<Writer> {
@@ -33,7 +34,11 @@ pub fn write(folder: &Path) -> io::Result<Writer> {
     let (grower, plan) = (site(Kind::Device, "cuMemAlloc")?, site(Kind::FftPlan, "cufftPlan1d")?);
     let free = site(Kind::Free, "cuMemFree")?;
     write_growth(&mut writer, grower)?;
-    writer.holder(grower, &Holder { path: "history[…]".into(), objects: 70 })?;
+    let path = vec![Step::Global { module: None, name: "history".into() }, Step::Item { name: None }];
+    writer.holder(grower, &Sighting { holder: Holder { paths: vec![path] }, objects: 70 })?;
+    let (key, value) = (writer.text("layer")?, writer.text("encoder")?);
+    writer.label(grower, key, value)?;
+    writer.names(&names())?;
     writer.note(&Note::Python { version: "3.12.1".into() })?;
 
     let object = writer.object()?;
@@ -52,12 +57,23 @@ pub fn write(folder: &Path) -> io::Result<Writer> {
         own_bytes: Some(700 * MIB),
         other_process_bytes: Some(300 * MIB),
         idle_bytes: Some(MIB),
-        holders: vec![(grower, Amount { count: 75, bytes: 75 * MIB })],
+        largest_sites: vec![(grower, Amount { count: 75, bytes: 75 * MIB })],
         pins: vec![Pin { site: grower, blocks: Amount::one(MIB), idle_bytes: MIB }],
     });
     writer.separate()?;
     writer.header().finish(State::Exited(1), 100.0);
     Ok(writer)
+}
+
+pub fn names() -> Names {
+    let function =
+        Function { name: Some("forward".into()), file: Some("/app/model.cu".into()), line: Some(9), is_users: true };
+    Names {
+        symbols: [(0, "_Z7forwardv".into())].into(),
+        functions: [(0, vec![function])].into(),
+        sources: [("/app/train.py".into(), [(17, "history.append(step())".into())].into())].into(),
+        environments: vec!["/opt/conda".into()],
+    }
 }
 
 /// One allocation a second, of which every fourth is freed.

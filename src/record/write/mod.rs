@@ -7,15 +7,16 @@ use std::io;
 use std::path::Path;
 
 use serde::Serialize;
+use strum::EnumCount;
 
 pub use self::contents::Contents;
 pub use self::storage::plug_closed_streams;
 use self::storage::{RecordFile, map_anonymous};
 use crate::layout::{
-    DeviceWords, FailureWords, FrameWords, Gauge, Header, History, HolderWords, MAGIC, ObjectWords, RefusalWords,
-    SiteWords, Tag, Tally, VERSION, WORD, Word, Words, store_bytes,
+    DeviceWords, FailureWords, FrameWords, Gauge, Head, Header, History, HolderWords, LabelWords, MAGIC, ObjectWords,
+    RefusalWords, SiteWords, Tag, Tally, VERSION, WORD, Word, Words, store_bytes,
 };
-use crate::{DeviceInfo, FrameId, Holder, Kind, Language, Module, ModuleId, Note, Process, Role, SiteId};
+use crate::{DeviceInfo, FrameId, Kind, Language, Module, ModuleId, Names, Note, Process, Role, Sighting, SiteId};
 
 /// A multiple of every page size in use.
 pub(crate) const FIRST_CHUNK: usize = 256 << 10;
@@ -30,7 +31,7 @@ pub struct Writer {
     unused: &'static [Word],
     bytes: usize,
     /// The entries so far, by tag.
-    counts: [u32; 16],
+    counts: [u32; Tag::COUNT + 1],
 }
 
 pub struct NewSite<'a> {
@@ -67,7 +68,7 @@ impl Writer {
         header.locked.set(file.as_ref().is_some_and(|file| file.is_locked).into());
         let contents = Box::leak(Box::new(Contents { header, chunks: boxcar::vec![chunk] }));
         let unused = &chunk[Header::LENGTH..];
-        let mut writer = Self { header, file, file_error, contents, unused, bytes: FIRST_CHUNK, counts: [0; 16] };
+        let mut writer = Self { header, file, file_error, contents, unused, bytes: FIRST_CHUNK, counts: [0; _] };
         writer.append_json(Tag::Process, &describe(writer.path().unwrap_or(Path::new(""))))?;
         if let Some(Err(error)) = writer.file.as_ref().map(RecordFile::reveal) {
             (writer.file, writer.file_error) = (None, Some(error));
@@ -99,13 +100,37 @@ impl Writer {
         self.append_json(Tag::Note, note).map(drop)
     }
 
-    /// Replaces any earlier holder of the site. An empty path only takes that one back.
-    pub fn holder(&mut self, site: SiteId, holder: &Holder) -> io::Result<()> {
+    /// Replaces any earlier holder of the site. An unknown one only takes that one back.
+    pub fn holder(&mut self, site: SiteId, sighting: &Sighting) -> io::Result<()> {
         let fill = |words: &HolderWords| {
             words.site.set(site.0.into());
-            words.objects.set(holder.objects);
+            words.objects.set(sighting.objects);
         };
-        self.append(Tag::Holder, holder.path.as_bytes(), fill).map(drop)
+        self.append(Tag::Holder, &serde_json::to_vec(&sighting.holder)?, fill).map(drop)
+    }
+
+    /// Replaces any earlier value of the key. Both come from [`Self::text`].
+    pub fn label(&mut self, site: SiteId, key: u32, value: u32) -> io::Result<()> {
+        let fill = |words: &LabelWords| {
+            words.site.set(site.0.into());
+            words.key.set(key.into());
+            words.value.set(value.into());
+        };
+        self.append(Tag::Label, &[], fill).map(drop)
+    }
+
+    /// A record is whole without names, so those that the disk has no room for are left out.
+    pub fn names(&mut self, names: &Names) -> io::Result<()> {
+        for part in names.parts() {
+            let json = serde_json::to_vec(&part)?;
+            let words = 1 + json.len().div_ceil(WORD);
+            if let Some(file) = self.growing_file().filter(|_| words > self.unused.len()) {
+                let Ok(chunk) = file.grow(self.bytes, self.chunk_bytes_for(words)) else { break };
+                self.move_to(chunk)?;
+            }
+            self.append(Tag::Names, &json, |_: &[Word; 0]| ())?;
+        }
+        Ok(())
     }
 
     pub fn module(&mut self, module: &Module) -> io::Result<ModuleId> {
@@ -207,11 +232,12 @@ impl Writer {
 
     /// An entry is a `T`, as `fill` leaves it, and then the bytes of `tail`.
     fn append<T: Words>(&mut self, tag: Tag, tail: &[u8], fill: impl FnOnce(&T)) -> io::Result<(u32, &'static T)> {
-        let entry = self.reserve(1 + T::LENGTH + tail.len().div_ceil(WORD))?;
+        let head = Head { tag: tag as u16, fields: T::LENGTH, tail_bytes: tail.len() };
+        let (first_word, entry) = (encode(head)?, self.reserve(1 + head.words())?);
         let words = T::view(&entry[1..]).ok_or(io::ErrorKind::InvalidInput)?;
         fill(words);
         store_bytes(&entry[1 + T::LENGTH..], tail);
-        publish(&entry[0], tag, T::LENGTH * WORD + tail.len());
+        entry[0].publish(first_word);
         self.header.length.publish((self.bytes / WORD - self.unused.len()) as u64);
         self.counts[tag as usize] += 1;
         Ok((self.counts[tag as usize] - 1, words))
@@ -219,22 +245,34 @@ impl Writer {
 
     fn reserve(&mut self, words: usize) -> io::Result<&'static [Word]> {
         if words > self.unused.len() {
-            let chunk =
-                self.next_chunk(self.bytes.min(LARGEST_CHUNK).max((words * WORD).next_multiple_of(FIRST_CHUNK)))?;
-            if let [first, rest @ ..] = self.unused {
-                publish(first, Tag::Padding, size_of_val(rest));
-            }
-            self.bytes += size_of_val(chunk);
-            self.contents.chunks.push(chunk);
-            self.unused = chunk;
+            let chunk = self.next_chunk(self.chunk_bytes_for(words))?;
+            self.move_to(chunk)?;
         }
         let entry;
         (entry, self.unused) = self.unused.split_at(words);
         Ok(entry)
     }
 
+    fn chunk_bytes_for(&self, words: usize) -> usize {
+        self.bytes.min(LARGEST_CHUNK).max((words * WORD).next_multiple_of(FIRST_CHUNK))
+    }
+
+    fn move_to(&mut self, chunk: &'static [Word]) -> io::Result<()> {
+        if let [first, rest @ ..] = self.unused {
+            first.publish(encode(Head { tag: Tag::Padding as u16, fields: 0, tail_bytes: size_of_val(rest) })?);
+        }
+        self.bytes += size_of_val(chunk);
+        self.contents.chunks.push(chunk);
+        self.unused = chunk;
+        Ok(())
+    }
+
+    fn growing_file(&self) -> Option<&RecordFile> {
+        self.file.as_ref().filter(|_| self.header.incomplete.get() == 0)
+    }
+
     fn next_chunk(&mut self, bytes: usize) -> io::Result<&'static [Word]> {
-        if let Some(file) = self.file.as_ref().filter(|_| self.header.incomplete.get() == 0) {
+        if let Some(file) = self.growing_file() {
             match file.grow(self.bytes, bytes) {
                 Ok(chunk) => return Ok(chunk),
                 Err(error) => {
@@ -247,6 +285,6 @@ impl Writer {
     }
 }
 
-fn publish(first_word: &Word, tag: Tag, bytes: usize) {
-    first_word.publish((bytes as u64) << 8 | tag as u64);
+pub(crate) fn encode(head: Head) -> io::Result<u64> {
+    head.encode().ok_or_else(|| io::Error::other("an entry is too long for a record"))
 }

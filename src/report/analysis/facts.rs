@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::Pool;
+use crate::pools::{self, Pool};
 use crate::symbols::Digest;
 use crate::{Location, Owner};
 
@@ -12,7 +12,7 @@ use crate::{Location, Owner};
 pub struct Facts {
     pub key: Digest,
     pub identity: Digest,
-    pub pool: Option<Pool>,
+    pub pool: Option<&'static Pool>,
     pub is_interpreter: bool,
 }
 
@@ -25,7 +25,10 @@ impl KnownFacts {
         let facts = |at: &Arc<Location>| {
             let learn = || {
                 let is_interpreter = at.owner == Owner::Interpreter;
-                (at.clone(), Facts { key: at.key(), identity: at.identity(), pool: Pool::of(at), is_interpreter })
+                (
+                    at.clone(),
+                    Facts { key: at.key(), identity: at.identity(), pool: pools::of_frame(at), is_interpreter },
+                )
             };
             self.0.entry(Arc::as_ptr(at).addr()).or_insert_with(learn).1
         };

@@ -2,8 +2,9 @@
 
 use culeak_record::{Kind, Role};
 
-use super::{Analysis, Site, Tally, group_by};
+use super::{Analysis, Site};
 use crate::Verdict;
+use crate::tally::{Tally, group_by};
 use crate::verdict::{self, Run, Subject};
 
 pub fn give_verdicts(analysis: &mut Analysis) {

@@ -1,27 +1,24 @@
 //! From a snapshot to sites with names, places, roles and verdicts.
 
-mod call;
 mod facts;
 mod judge;
 mod place;
-mod role;
 mod site;
-mod tally;
 
 use std::mem;
 use std::sync::Arc;
 
-use culeak_record::{Holder, Kind, Language, Note, SiteId, Snapshot, Tick};
+use culeak_record::{Kind, Language, Note, Sighting, SiteId, Snapshot, Tick};
 use foldhash::{HashMap, HashSet};
 
-use call::Call;
 use facts::Facts;
 pub use facts::KnownFacts;
-pub use role::Pool;
 pub use site::{History, Site};
-pub use tally::{Tally, group_by};
 
+use crate::pools::Pool;
+use crate::role::{self, ApiCall};
 use crate::symbols::{Digest, Symbolized};
+use crate::tally::Tally;
 use crate::verdict::Rise;
 use crate::{Location, Owner, Verdict};
 
@@ -63,8 +60,9 @@ impl Analysis {
         let blocks: HashSet<Arc<str>> =
             sites.iter().filter(|site| site.kind == Kind::Block).map(|site| site.api.clone()).collect();
         for (site, tally) in sites.iter_mut().zip(&tallies) {
-            let is_visible =
-                |pool: &mut Pool| site.kind == Kind::Device && pool.block_api().is_some_and(|api| blocks.contains(api));
+            let is_visible = |pool: &mut &Pool| {
+                site.kind == Kind::Device && pool.blocks.as_ref().is_some_and(|own| blocks.contains(own.api))
+            };
             site.closed_pool.take_if(is_visible);
             (site.live, site.reclaimed, site.total) = (tally.live, tally.reclaimed, tally.total);
             (site.peak, site.at_device_peak, site.history) =
@@ -105,13 +103,13 @@ fn digest(start: Digest, stack: &[u32], facts: &[Facts], of: impl Fn(&Facts) -> 
 }
 
 /// What held a site's first few objects says nothing of the many that came later, nor does one array of a closed pool.
-fn give_holders(sites: &mut [Site], mut holders: Vec<(usize, Holder)>) {
+fn give_holders(sites: &mut [Site], mut holders: Vec<(usize, Sighting)>) {
     const ENOUGH_OBJECTS: u64 = 8;
     holders.sort_by_key(|(_, holder)| holder.objects);
     for (id, holder) in holders {
         let site = &mut sites[id];
         if site.closed_pool.is_none() && holder.objects >= ENOUGH_OBJECTS.min(site.peak.count / 2) {
-            site.holder = Some(holder.path);
+            site.holder = Some(Arc::new(holder.holder));
         }
     }
 }
@@ -132,8 +130,9 @@ fn examine(
     facts: &[Facts],
 ) -> Site {
     let frames: Vec<&Location> = stack.iter().map(|&at| &*locations[at as usize]).collect();
-    let call = if recorded.kind == Kind::Block { Call::default() } else { Call::find(&frames) };
-    let (role, closed_pool) = role::find(&recorded, &call, &frames, stack.iter().map(|&at| facts[at as usize].pool));
+    let call = if recorded.kind == Kind::Block { ApiCall::default() } else { ApiCall::find(&frames) };
+    let (role, closed_pool) =
+        role::by_symbols(&recorded, &call, &frames, stack.iter().map(|&at| facts[at as usize].pool));
     let place = place::find(&frames, call.library_frames);
     let api = call.api.unwrap_or(recorded.api);
     let key = digest(Digest::NEW.text(recorded.kind.name()).text(&api), &stack, facts, |frame| frame.key);
@@ -153,6 +152,7 @@ fn examine(
         at_device_peak: Default::default(),
         history: History::default(),
         holder: None,
+        labels: recorded.labels,
         cut: recorded.cut,
         place: place.map(|(position, _)| position),
         place_is_own: place.is_some_and(|(_, is_own)| is_own),

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use culeak_record::{Amount, Kind, Role, Tick};
+use culeak_record::{Amount, Holder, Kind, Labels, Role, Tick};
 
-use super::Pool;
+use crate::pools::{self, Pool};
 use crate::{Verdict, words};
 
 #[derive(Clone, Debug)]
@@ -16,7 +16,7 @@ pub struct Site {
     pub kind: Kind,
     pub role: Role,
     /// Set for a segment whose blocks are not recorded.
-    pub closed_pool: Option<Pool>,
+    pub closed_pool: Option<&'static Pool>,
     /// The call that the program wrote.
     pub api: Arc<str>,
     pub device: Option<u32>,
@@ -28,7 +28,8 @@ pub struct Site {
     pub peak: Amount,
     pub at_device_peak: Amount,
     pub history: History,
-    pub holder: Option<String>,
+    pub holder: Option<Arc<Holder>>,
+    pub labels: Labels,
     /// Indexes into the process's locations, innermost first.
     pub stack: Box<[u32]>,
     pub cut: bool,
@@ -50,8 +51,17 @@ impl Site {
         self.place.map(|position| self.stack[position] as usize)
     }
 
+    /// For a block.
+    pub fn pool(&self) -> Option<&'static Pool> {
+        if self.kind == Kind::Block { pools::of_blocks(&self.api) } else { None }
+    }
+
     pub fn noun(&self) -> &'static str {
-        if self.role == Role::Segment { "pool segment" } else { words::noun(self.kind, &self.api) }
+        match self.pool().and_then(|pool| pool.blocks.as_ref()) {
+            _ if self.role == Role::Segment => "pool segment",
+            Some(blocks) => blocks.noun,
+            None => words::noun(self.kind),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 use culeak_record::{Kind, Language, Role};
 
 use super::*;
+use crate::pools;
 use crate::symbols::installed;
 use crate::testing::{MIB, Program};
 
@@ -51,14 +52,14 @@ fn the_call_and_the_place_are_the_ones_that_the_user_wrote() {
 fn roles_follow_from_the_callers() {
     let (main, runtime) = ("main@/p/app@/p/a.cu", "cudaMalloc@/x/libcudart.so.12");
     for (kind, api, frames, role, pool) in [
-        (Kind::Device, "cuMemAlloc", &[runtime, "@/x/libc10_cuda.so", main][..], Role::Segment, Some(Pool::PyTorch)),
+        (Kind::Device, "cuMemAlloc", &[runtime, "@/x/libc10_cuda.so", main][..], Role::Segment, Some(&pools::PYTORCH)),
         (Kind::Device, "cuMemAllocAsync", &["@/x/libc10_cuda.so", main], Role::Program, None),
         (
             Kind::Device,
             "cuMemAlloc",
             &[runtime, "kaldi::CuMemoryAllocator::Malloc@/p/app@/k/cu.cc", main],
             Role::Segment,
-            Some(Pool::Kaldi),
+            Some(&pools::KALDI),
         ),
         (Kind::Device, "cuMemAlloc", &[runtime, main, "@/x/libtensorflow_cc.so"], Role::Program, None),
         (
@@ -77,7 +78,7 @@ fn roles_follow_from_the_callers() {
         ),
         (Kind::Device, "cuMemAlloc", &["on_log@/p/app@/p/a.cu", "@/x/libcudnn.so.9", main], Role::Program, None),
         (Kind::Module, "cuLibraryLoadData", &["@/x/libcudart.so.12", main], Role::Library, None),
-        (Kind::Device, "cuMemAlloc", &["@/x/librmm.so", main], Role::Segment, Some(Pool::Rmm)),
+        (Kind::Device, "cuMemAlloc", &["@/x/librmm.so", main], Role::Segment, Some(&pools::RMM)),
         (
             Kind::Device,
             "cuMemAlloc",

@@ -3,14 +3,14 @@
 use std::env;
 use std::fmt::Write as _;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::PathBuf;
 
-use culeak_record::{Process, Snapshot, State};
+use culeak_record::{Names, Process, Snapshot, State};
 
 use crate::settings::Destination;
 use crate::{Format, Presentation, Report, Reporter, Settings, Suppressions, inert, output};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct AtExit {
     /// For descriptor 2.
     pub stderr: String,
@@ -28,12 +28,16 @@ fn may_fail(settings: &Settings, state: State) -> bool {
 }
 
 /// Writes the files that the settings name, and returns what is left for the caller to do.
-pub fn at_exit(snapshot: Snapshot, record: Option<&Path>, settings: &Settings) -> AtExit {
+///
+/// `keep` gets the names that the report has looked up, to add to the record, and says where that is.
+pub fn at_exit(snapshot: Snapshot, settings: &Settings, keep: impl FnOnce(Names) -> Option<PathBuf>) -> AtExit {
     let may_fail = may_fail(settings, snapshot.state);
     let process = snapshot.process.clone();
     let (suppressions, complaints) = Suppressions::load(settings, &process);
     let new_reporter = if settings.json.is_some() { Reporter::new } else { Reporter::for_text };
-    let report = Report::new(vec![new_reporter(settings, &suppressions).report(snapshot, record)]);
+    let mut reporter = new_reporter(settings, &suppressions);
+    let record = keep(reporter.names_for(&snapshot));
+    let report = Report::new(vec![reporter.report(snapshot, record.as_deref())]);
     let mut stderr: String = complaints.iter().map(|complaint| format!("culeak: {complaint}\n")).collect();
     stderr += &deliver(&report, settings, &process);
     AtExit { stderr, exit_code: report.exit_code(settings).filter(|_| may_fail) }

@@ -1,4 +1,5 @@
 use std::fs;
+use std::path::Path;
 
 use culeak_record::Kind;
 
@@ -11,7 +12,7 @@ fn exit_in(folder: &Path, status: i32, vars: &[(&str, &str)]) -> AtExit {
     program.make(site, MIB);
     program.snapshot.state = State::Exited(status);
     program.snapshot.process.directory = folder.to_str().unwrap().into();
-    at_exit(program.finish(), None, &settings(vars))
+    at_exit(program.finish(), &settings(vars), |_| None)
 }
 
 #[test]

@@ -6,7 +6,7 @@ use culeak_record::{Amount, Failure, Pin};
 
 use super::{Finding, Scope, objects, out_of_memory};
 use crate::Site;
-use crate::analysis::group_by;
+use crate::tally::group_by;
 use crate::words::{bytes, on_devices, sum};
 
 const PLACES_NAMED: usize = 5;
@@ -31,14 +31,14 @@ fn finding(scope: &Scope<'_>, failed: &Site, failure: &Failure) -> Option<Findin
         let idle = bytes(sum(place.iter().map(|(_, pin)| pin.idle_bytes)));
         format!("{idle} idle is pinned by {} from {}", objects(blocks, place[0].0.noun()), scope.place_name(place[0].0))
     };
-    let expandable = "set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True, so that idle parts can be given back";
+    let blocks = worst[0].pool().and_then(|pool| pool.blocks.as_ref());
     let message =
         format!("a pool{} had {} idle, but no piece of {}", on_devices([failed.device]), bytes(idle), bytes(requested));
     let finding = scope
         .finding(&worst, message)
         .details(places.iter().map(describe))
         .details([format!("the request that failed was at {}", scope.place_name(failed))])
-        .advice((&*worst[0].api == "torch").then_some(expandable))
+        .advice(blocks.and_then(|blocks| blocks.fragmentation_advice))
         .advice(["make long-lived blocks before the large short-lived ones, or move them to the host"])
         .evidence(places.iter().flatten().map(|(site, _)| *site).chain([failed]))
         .data("idle_bytes", idle)

@@ -1,10 +1,10 @@
 //! Sites that kept rising.
 
-use culeak_record::{Kind, Role, Tick};
+use culeak_record::{Holder, Kind, Role, Step, Tick};
 
 use super::leak::release_call;
 use super::{Finding, Scope, objects};
-use crate::analysis::Tally;
+use crate::tally::Tally;
 use crate::verdict::Rise;
 use crate::words::{bytes, counted, duration, number, on_devices, plural, sparkline};
 use crate::{Site, Verdict};
@@ -44,7 +44,7 @@ fn finding(scope: &Scope<'_>, sites: &[&Site], rise: Rise) -> Finding {
         _ if rise.lengthens => {
             format!("a {} made at one line kept getting larger, to {}{devices}", first.noun(), size(top))
         }
-        Some(pool) => format!("{}'s pool kept growing at one line, to {}{devices}", pool.name(), size(top)),
+        Some(pool) => format!("{}'s pool kept growing at one line, to {}{devices}", pool.name, size(top)),
         None => format!("{} made at one line piled up to {}{devices}", plural(first.noun()), size(top)),
     };
     let chart = format!("{} {} {} in {}", size(levels[0]), sparkline(&levels), size(top), duration(seconds));
@@ -77,7 +77,7 @@ fn fate(site: &Site, tally: &Tally, rise: Rise) -> String {
 
 fn advice(scope: &Scope<'_>, site: &Site, tally: &Tally, rise: Rise) -> Vec<String> {
     let collection = "look for a list, dict or cache that gains one each time round".to_owned();
-    let detach = "a kept loss or output also keeps its autograd graph: use .detach() or .item()".to_owned();
+    let for_pool = site.pool().and_then(|pool| pool.blocks.as_ref()?.growth_advice);
     match release_call(site) {
         _ if rise.lengthens => {
             vec!["look for a value that is joined to itself each time round, and bound or reset it".to_owned()]
@@ -86,7 +86,6 @@ fn advice(scope: &Scope<'_>, site: &Site, tally: &Tally, rise: Rise) -> Vec<Stri
             vec!["a library keeps these for itself: reuse its plans, handles and streams".to_owned()]
         }
         _ if site.holder.is_some() => site.holder.iter().map(|holder| way_to_release(holder).to_owned()).collect(),
-        _ if site.kind == Kind::Block && &*site.api == "torch" => vec![collection, detach],
         Some(call) if site.role == Role::Program && tally.live.count > 0 && scope.is_native => {
             vec![if tally.total.count > tally.peak.count.saturating_add(1) {
                 format!("look for a path from {} that does not call {call}, such as an early return", site.api)
@@ -95,19 +94,16 @@ fn advice(scope: &Scope<'_>, site: &Site, tally: &Tally, rise: Rise) -> Vec<Stri
             }]
         }
         Some(call) if site.role == Role::Program => vec![format!("{collection}, or a missing {call}")],
-        _ => vec![collection],
+        _ => [collection].into_iter().chain(for_pool.map(str::to_owned)).collect(),
     }
 }
 
-/// The Python package begins a holder with these words, where it is more than a path.
-fn way_to_release(holder: &str) -> &'static str {
-    match holder {
-        _ if holder.starts_with("the autograd graph of") => "keep that tensor's .detach() or .item() in its place",
-        _ if holder.starts_with("the traceback of") => {
-            "keep the exception's text in its place, or clear its __traceback__"
-        }
-        _ if holder.starts_with("the cache of") => "give the cache a size limit, or keep GPU memory out of it",
-        _ if holder.starts_with("a cycle") => "break the cycle, as with a weakref, or call gc.collect() now and then",
+fn way_to_release(holder: &Holder) -> &'static str {
+    match holder.keeper() {
+        Some(Step::AutogradGraph) => "keep that tensor's .detach() or .item() in its place",
+        Some(Step::Traceback) => "keep the exception's text in its place, or clear its __traceback__",
+        Some(Step::Cache) => "give the cache a size limit, or keep GPU memory out of it",
+        Some(Step::Cycle { .. }) => "break the cycle, as with a weakref, or call gc.collect() now and then",
         _ => "clear or bound what holds them, or keep copies on the CPU instead",
     }
 }

@@ -4,7 +4,7 @@ use culeak_record::{Kind, Object};
 
 use super::{Finding, Scope};
 use crate::Site;
-use crate::analysis::group_by;
+use crate::tally::group_by;
 use crate::words::{bytes, counted, on_devices, sum};
 
 pub fn find(scope: &Scope<'_>) -> Vec<Finding> {

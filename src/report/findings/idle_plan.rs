@@ -6,7 +6,7 @@ use culeak_record::{Kind, Object, PlanShape, Snapshot, State};
 
 use super::{Finding, Scope};
 use crate::Site;
-use crate::analysis::group_by;
+use crate::tally::group_by;
 use crate::words::{MIB, bytes, counted, duration, number, on_devices, sum, times};
 
 /// For all the idle plans of one place.

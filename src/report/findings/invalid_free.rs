@@ -7,7 +7,7 @@ use culeak_record::{Pointer, Refusal, SiteId};
 use super::leak::release_call;
 use super::{Finding, Scope};
 use crate::Site;
-use crate::analysis::group_by;
+use crate::tally::group_by;
 use crate::words::{counted, sum, times};
 
 /// From here to 719, the driver's statuses tell of a kernel's fault, after which every call fails.

@@ -14,7 +14,6 @@ mod leak;
 mod log_callback;
 mod opaque_pool;
 mod out_of_memory;
-mod rule;
 mod unexplained_growth;
 
 use std::cmp::Reverse;
@@ -23,12 +22,12 @@ use std::ops::Deref;
 use culeak_record::{Amount, Note, Role, SiteId};
 
 pub use finding::Finding;
-pub use rule::{Rule, Severity};
 
-use crate::Site;
-use crate::analysis::{Analysis, group_by};
+use crate::analysis::Analysis;
 use crate::filter::Filter;
+use crate::tally::group_by;
 use crate::words::{bytes, counted};
+use crate::{Rule, Site};
 
 type Find = fn(&Scope<'_>) -> Vec<Finding>;
 
@@ -55,7 +54,7 @@ pub(crate) fn find_all(analysis: &Analysis, filter: &Filter) -> Vec<Finding> {
         RULES.iter().flat_map(|&(rule, find)| find(&Scope { analysis, filter, rule })).collect();
     for finding in &mut findings {
         if let Some(site) = finding.sites.first().map(|&id| &analysis.sites[id as usize]) {
-            let place = analysis.place(site).map_or(0, |place| place.key().0);
+            let place = analysis.place(site).map_or(0, |place| place.key_for_merging().0);
             finding.subject += &format!(" {} {place:x}", site.kind.name());
         }
     }

@@ -4,10 +4,10 @@ use std::ops::Add;
 
 use culeak_record::{Amount, Failure, Kind, Role, State};
 
-use super::{Finding, Scope, Severity};
-use crate::analysis::group_by;
+use super::{Finding, Scope};
+use crate::tally::group_by;
 use crate::words::{bytes, counted, on_devices, sum, times};
-use crate::{Owner, Site, Verdict};
+use crate::{Owner, Severity, Site, Verdict};
 
 const HOLDERS_NAMED: usize = 5;
 
@@ -98,7 +98,7 @@ fn name(scope: &Scope<'_>, holder: &Site, failed: &Site) -> String {
 
 /// The places that held most, the largest first.
 fn holders<'a>(scope: &'a Scope<'_>, failed: &Site, failure: &Failure) -> Vec<(Vec<&'a Site>, Amount)> {
-    let shown = failure.holders.iter().filter_map(|&(site, amount)| Some((scope.shown(site)?, amount)));
+    let shown = failure.largest_sites.iter().filter_map(|&(site, amount)| Some((scope.shown(site)?, amount)));
     let shown = shown.filter(|(site, amount)| amount.bytes > 0 && !site.is_visible_segment());
     let mut places: Vec<(Vec<&Site>, Amount)> =
         group_by(shown, |(site, _)| (site.place_identity, site.kind, name(scope, site, failed)))

@@ -92,7 +92,7 @@ fn out_of_memory_names_victim_and_holder_once() {
     program.edit(segment).role = Role::Segment;
     program.make(holder, 800 * MIB);
     program.fail(segment, 500 * MIB);
-    program.fail(victim, 500 * MIB).holders = vec![(holder, Amount::one(800 * MIB))];
+    program.fail(victim, 500 * MIB).largest_sites = vec![(holder, Amount::one(800 * MIB))];
     let [finding] = &program.report_with(&[("CULEAK_MIN_SIZE", "1M")], "").findings[..] else {
         panic!("not one finding")
     };
@@ -247,6 +247,6 @@ fn holders_behind_the_failed_calls_own_helper_are_told_apart_by_their_callers() 
     let mut program = Program::new();
     let [holder, victim] = ["load /p/a.py:5", "step /p/a.py:9"]
         .map(|caller| program.site_at(Kind::Device, "cu", &["new /p/a.py:1", caller]));
-    program.fail(victim, MIB).holders = vec![(holder, Amount::one(800 * MIB))];
+    program.fail(victim, MIB).largest_sites = vec![(holder, Amount::one(800 * MIB))];
     assert!(program.report().findings[0].details[0].contains("a.py:1 through a.py:5"));
 }

@@ -2,6 +2,7 @@
 
 #![allow(non_camel_case_types, reason = "`object!` names each field's type after the field")]
 
+use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::time::{Duration, SystemTime};
 
@@ -118,6 +119,7 @@ fn site<'a>(report: &'a ProcessReport, site: &'a Site) -> impl Serialize {
             Role::Segment => "segment",
         },
         api: &*site.api,
+        noun: site.noun(),
         device: site.device,
         verdict: site.verdict.to_string(),
         live_count: site.live.count,
@@ -128,7 +130,9 @@ fn site<'a>(report: &'a ProcessReport, site: &'a Site) -> impl Serialize {
         peak_bytes: site.peak.bytes,
         bytes_at_peak: site.at_device_peak.bytes,
         history: points.collect::<Vec<_>>(),
-        holder: &site.holder,
+        holder: site.holder.as_ref().map(|holder| holder.to_string()),
+        holder_paths: site.holder.as_ref().map(|holder| &holder.paths),
+        labels: site.labels.iter().map(|(key, value)| (&**key, &**value)).collect::<BTreeMap<_, _>>(),
         place: site.place,
         stack_cut: site.cut,
         stack: List(report.stack(site).map(frame)),

@@ -15,7 +15,7 @@ use crate::{Report, Settings};
 /// Pieces of the text report, with which other formats say the same thing in the same words.
 pub mod parts {
     pub use super::notes::of_run as notes;
-    pub use super::text::{headline, source_line, spread, stack_lines};
+    pub use super::text::{headline, spread, stack_lines};
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]

@@ -4,17 +4,42 @@ use std::collections::BTreeSet;
 
 use culeak_record::Note;
 
-use crate::words::{counted, number, shorten};
+use crate::tally::group_by;
+use crate::words::{base_name, counted, number, shorten};
 use crate::{Report, Rule};
 
 const SUPPRESSIONS_NAMED: usize = 3;
+const BINARIES_NAMED: usize = 8;
 
 /// Each note of any process once, but for those that a finding has told already.
 pub fn of_run(report: &Report) -> BTreeSet<String> {
     let has_told_of_loss = report.findings.iter().any(|merged| merged.finding.rule == Rule::IncompleteRecord);
     let notes = report.processes.iter().flat_map(|process| &process.notes);
-    let untold = notes.filter(|note| !(has_told_of_loss && note.is_loss()));
-    untold.filter_map(describe).chain(unmatched_suppressions(report)).collect()
+    let (mut lines, mut binaries) = (BTreeSet::new(), Vec::new());
+    for note in notes.filter(|note| !(has_told_of_loss && note.is_loss())) {
+        match note {
+            Note::MissingBinaries { paths } => binaries.extend(paths),
+            other => lines.extend(describe(other)),
+        }
+    }
+    let binaries: Vec<String> = group_by(binaries, |path| *path).iter().map(|same| same[0].clone()).collect();
+    lines.extend((!binaries.is_empty()).then(|| missing_binaries(&binaries)));
+    lines.extend(unmatched_suppressions(report));
+    lines
+}
+
+fn missing_binaries(paths: &[String]) -> String {
+    let names: Vec<&str> = paths.iter().take(BINARIES_NAMED).map(|path| base_name(path)).collect();
+    let more = if paths.len() > BINARIES_NAMED {
+        format!(" and {} more", paths.len() - BINARIES_NAMED)
+    } else {
+        String::new()
+    };
+    format!(
+        "lines may be missing, because these files are not here as they were when the program ran: {}{more}; \
+         `culeak snapshot` on the program's host makes a copy that needs none of them",
+        names.join(", ")
+    )
 }
 
 fn unmatched_suppressions(report: &Report) -> Option<String> {
@@ -46,6 +71,13 @@ pub fn describe(note: &Note) -> Option<String> {
              on that process's host it is read whole",
             culeak_record::copies::INTERVAL.as_secs()
         ),
+        Note::Skipped { entries, fields, sites } => {
+            let parts = [(entries, "entry", "entries"), (fields, "field", "fields"), (sites, "site", "sites")];
+            let parts = parts.iter().filter(|(count, ..)| **count > 0);
+            let parts: Vec<String> = parts.map(|(count, one, many)| format!("{} {}", number(**count), if **count == 1 { one } else { many })).collect();
+            format!("a newer culeak wrote the record; this one passed over what it does not know: {}", parts.join(", "))
+        }
+        Note::MissingBinaries { paths } => missing_binaries(paths),
         Note::MeasuringSkipped => {
             "the driver's answers used up their share of the time, so some modules, graphs, streams or launches count as 0 B"
                 .to_owned()

@@ -104,7 +104,8 @@ fn the_programs_escapes_stay_text() {
     program.snapshot.process.directory = "/".into();
     program.snapshot.process.command.push(evil.into());
     program.snapshot.devices[0].info.name = Some(evil.into());
-    let holder = culeak_record::Holder { path: format!("{evil}\nerror[leak]: forged"), objects: 100 };
+    let holder = culeak_record::Step::Global { module: None, name: format!("{evil}\nerror[leak]: forged") };
+    let holder = culeak_record::Sighting { holder: culeak_record::Holder { paths: vec![vec![holder]] }, objects: 100 };
     program.snapshot.sites[0].holder = Some(holder);
     let text = render(Format::Text, vec![program.report()], &[]);
     assert!(!text.contains(|character: char| character.is_control() && character != '\n'), "{text:?}");
@@ -128,7 +129,7 @@ proptest! {
         for kind in Kind::all().chain(Kind::all()) {
             let site = program.site_at(kind, "cu", &["f /p/a.c:1", &format!("g /p/a.c:{}", program.snapshot.sites.len())]);
             program.object(site, 0).bytes = figures[figures.len() - 1];
-            program.fail(site, figures[0]).holders = vec![(site, Amount::one(u64::MAX)); 2];
+            program.fail(site, figures[0]).largest_sites = vec![(site, Amount::one(u64::MAX)); 2];
         }
         let mut snapshot = program.finish();
         let mut figures = figures.into_iter().cycle();

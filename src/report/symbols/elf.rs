@@ -21,6 +21,19 @@ pub struct Files {
     pub dwarf: Option<PathBuf>,
 }
 
+impl Files {
+    /// The mangled symbol around each of the ascending offsets.
+    pub fn symbols_at(&self, offsets: &[u64]) -> Vec<Option<String>> {
+        let mut symbols = vec![None; offsets.len()];
+        for path in &self.symbols {
+            if symbols.contains(&None) {
+                name_offsets(path, offsets, &mut symbols);
+            }
+        }
+        symbols
+    }
+}
+
 fn with_elf<T>(path: &Path, read: impl FnOnce(&Elf<'_>) -> Option<T>) -> Option<T> {
     // Opening a FIFO would wait.
     let cache = ReadCache::new(path.is_file().then(|| File::open(path).ok())??);
@@ -87,7 +100,7 @@ pub fn supplement(dwarf: &Path) -> Option<PathBuf> {
 }
 
 /// Fills the empty `names` of the ascending `offsets`, in one pass: sorting libtorch's symbols would take far longer.
-pub fn name_offsets(path: &Path, offsets: &[u64], names: &mut [Option<String>]) {
+fn name_offsets(path: &Path, offsets: &[u64], names: &mut [Option<String>]) {
     with_elf(path, |elf| {
         let endian = elf.endian();
         for table in [elf.elf_dynamic_symbol_table(), elf.elf_symbol_table()] {

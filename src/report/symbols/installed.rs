@@ -28,6 +28,7 @@ const PACKAGE_FOLDERS: &[&str] = &[
     "/site-packages/",
     "/dist-packages/",
     "/torchinductor_",
+    "/.local/bin/",
     "/.triton/cache/",
     "/.julia/artifacts/",
     "/.julia/packages/",
@@ -59,7 +60,9 @@ const RUNTIME_LIBRARIES: &[&str] =
 
 const FRAMEWORK_LIBRARIES: &[&str] = &["libc10", "libtorch", "libkaldi-", "libtensorflow", "librmm.", "libnvidia-"];
 
-const NVIDIA_LIBRARIES: &[&str] = &["cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "cutensor", "nccl"];
+/// What these allocate by themselves is their own state.
+const NVIDIA_LIBRARIES: &[&str] =
+    &["cublas", "cudnn", "cufft", "cufile", "cupti", "curand", "cusolver", "cusparse", "cutensor", "nccl"];
 
 const LIBRARY_NAMESPACES: &[&str] = &[
     "__gnu_cxx::",
@@ -97,7 +100,11 @@ pub fn is_launcher(executable: &str) -> bool {
 
 /// The CUDA driver or the shared CUDA runtime.
 pub fn is_cuda(module: &str) -> bool {
-    starts_with_any(base_name(module), &["libcuda.", "libcudart.", "libcudart-", "libcudart_"])
+    base_name(module).starts_with("libcuda.") || is_cuda_runtime(module)
+}
+
+pub fn is_cuda_runtime(module: &str) -> bool {
+    starts_with_any(base_name(module), &["libcudart.", "libcudart-", "libcudart_"])
 }
 
 /// cuFFT, cuBLAS and their like.
@@ -106,7 +113,7 @@ pub fn is_nvidia_library(module: &str) -> bool {
     let endings = NVIDIA_LIBRARIES.iter().filter_map(|library| name.strip_prefix(library));
     // cuDNN has parts, such as libcudnn_graph; a libcufft_helper is somebody else's.
     endings.into_iter().any(|rest| starts_with_any(rest, &[".", "-", "Lt", "Mg", "Mp", "w."]))
-        || name.starts_with("cudnn_")
+        || starts_with_any(name, &["cudnn_", "cufile_rdma"])
 }
 
 /// Whether `function` is `prefix` and then a capital, as `cudaMalloc` is for `cuda`.
@@ -150,10 +157,7 @@ pub fn is_cuda_header(file: &str) -> bool {
 }
 
 fn is_installed(path: &str) -> bool {
-    starts_with_any(path, SYSTEM_FOLDERS)
-        || contains_any(path, PACKAGE_FOLDERS)
-        || is_in_python_library(path)
-        || is_in_environment(Path::new(path))
+    starts_with_any(path, SYSTEM_FOLDERS) || contains_any(path, PACKAGE_FOLDERS) || is_in_python_library(path)
 }
 
 pub fn is_in_python_library(path: &str) -> bool {
@@ -171,15 +175,23 @@ fn is_in_julia_depot(file: &str) -> bool {
     })
 }
 
-/// A folder called `lib` or `bin` says nothing until its parent proves to be a conda or virtual environment.
-fn is_in_environment(path: &Path) -> bool {
-    let mut folders =
-        path.ancestors().filter(|folder| ["bin", "lib", "include"].iter().any(|name| folder.ends_with(name)));
-    folders.any(|folder| {
-        folder.is_absolute()
-            && (folder.ends_with(".local/bin")
-                || ["conda-meta", "pyvenv.cfg"].iter().any(|marker| folder.with_file_name(marker).exists()))
-    })
+/// The conda or virtual environment that a file of this machine's is installed in.
+pub fn environment_of(path: &str) -> Option<&str> {
+    let is_marked = |prefix: &&Path| ["conda-meta", "pyvenv.cfg"].iter().any(|marker| prefix.join(marker).exists());
+    possible_environments(path).find(is_marked)?.to_str()
+}
+
+/// `known` are the environments that the record has from its own host.
+pub fn is_in_environment(path: &str, known: &[String]) -> bool {
+    possible_environments(path).any(|prefix| known.iter().any(|known| prefix == known))
+        || environment_of(path).is_some()
+}
+
+/// A folder called `lib` or `bin` says nothing until its parent proves to be an environment.
+fn possible_environments(path: &str) -> impl Iterator<Item = &Path> {
+    let is_telling =
+        |folder: &&Path| folder.is_absolute() && ["bin", "lib", "include"].iter().any(|name| folder.ends_with(name));
+    Path::new(path).ancestors().filter(is_telling).filter_map(Path::parent)
 }
 
 #[cfg(test)]
@@ -220,8 +232,11 @@ mod tests {
     fn an_environment_is_known_by_its_marker() {
         let prefix = tempfile::tempdir().unwrap();
         let program = format!("{}/bin/nnet3-compute", prefix.path().display());
-        assert!(!is_installed_module(&program));
+        assert!(!is_in_environment(&program, &[]));
         std::fs::create_dir(prefix.path().join("conda-meta")).unwrap();
-        assert!(is_installed_module(&program));
+        let known = [environment_of(&program).unwrap().to_owned()];
+        assert!(is_in_environment(&program, &[]));
+        drop(prefix);
+        assert!(is_in_environment(&program, &known) && !is_in_environment(&program, &[]));
     }
 }

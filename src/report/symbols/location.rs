@@ -100,6 +100,11 @@ impl Location {
         Digest::NEW.text(self.function()).text(file.unwrap_or_default()).text(module).number(line.into())
     }
 
+    /// The same for one place in every process of a run. Without a line, only its offset tells it from the function's others.
+    pub(crate) fn key_for_merging(&self) -> Digest {
+        if self.line.is_some() { self.key() } else { self.key().number(self.offset.unwrap_or(0)) }
+    }
+
     /// Equal for two frames that a reader of the report could not tell apart.
     pub(crate) fn identity(&self) -> Digest {
         match self.line {

@@ -5,18 +5,16 @@ mod elf;
 pub mod installed;
 mod location;
 mod module;
+pub mod recording;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use culeak_record::{Frame, FrameId, Kind, Language, Module, Snapshot};
+use culeak_record::{Frame, FrameId, Language, Module, Names, Snapshot};
 use foldhash::HashMap;
 
 pub use location::{Digest, Location, Owner};
 use module::ModuleSymbols;
-
-/// How far out from a hooked call the CUDA runtime or a pool's allocator can be.
-const CALLER_FRAMES: usize = 12;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Detail {
@@ -34,12 +32,18 @@ pub struct Symbolizer {
     module_indexes: HashMap<Module, usize>,
     source_owners: HashMap<(Language, Arc<str>), Owner>,
     sources: HashMap<Frame, Arc<Location>>,
+    /// Those that the records have from their own hosts.
+    environments: Vec<String>,
 }
 
 /// A record's frames with their names. One frame becomes several where calls were inlined.
 pub struct Symbolized {
     pub locations: Vec<Arc<Location>>,
+    /// The user's own first.
+    pub missing_binaries: Vec<String>,
     ranges: Vec<Range<u32>>,
+    /// For each of the record's modules, its index in the symbolizer.
+    modules: Vec<usize>,
 }
 
 impl Symbolized {
@@ -57,6 +61,11 @@ impl Symbolizer {
     }
 
     pub fn symbolize(&mut self, snapshot: &Snapshot) -> Symbolized {
+        for environment in &snapshot.names.environments {
+            if !self.environments.contains(environment) {
+                self.environments.push(environment.clone());
+            }
+        }
         let has_interpreter = snapshot.modules.iter().any(|module| module.is_interpreter);
         let with_launcher = |module: &Module| {
             let is_launcher = has_interpreter && module.is_executable && installed::is_launcher(&module.path);
@@ -64,16 +73,9 @@ impl Symbolizer {
         };
         let modules: Vec<usize> =
             snapshot.modules.iter().map(|module| self.module_index(with_launcher(module))).collect();
-        let mut offsets = vec![Vec::new(); modules.len()];
-        for (frame, is_wanted) in snapshot.frames.iter().zip(self.wanted(snapshot, &modules)) {
-            if is_wanted && let Frame::Native { module: Some(module), offset } = frame {
-                offsets[module.0 as usize].push(*offset);
-            }
-        }
-        for (&module, offsets) in modules.iter().zip(offsets) {
-            self.modules[module].learn(offsets);
-        }
-        let mut symbolized = Symbolized { locations: Vec::new(), ranges: Vec::new() };
+        let missing_binaries = self.learn_frames(snapshot, &modules);
+        let mut symbolized =
+            Symbolized { locations: Vec::new(), missing_binaries, ranges: Vec::new(), modules: modules.clone() };
         for frame in &snapshot.frames {
             let start = symbolized.locations.len() as u32;
             match frame {
@@ -87,9 +89,51 @@ impl Symbolizer {
         symbolized
     }
 
+    /// What the record holds comes before what this machine's files say. Returns the files that were needed and not found.
+    fn learn_frames(&mut self, snapshot: &Snapshot, modules: &[usize]) -> Vec<String> {
+        let mut offsets = vec![Vec::new(); modules.len()];
+        for ((id, frame), is_wanted) in (0..).zip(&snapshot.frames).zip(self.wanted(snapshot, modules)) {
+            let Frame::Native { module: Some(module), offset } = *frame else { continue };
+            let symbols = &mut self.modules[modules[module.0 as usize]];
+            if let Some(functions) = snapshot.names.functions.get(&id).filter(|functions| !functions.is_empty()) {
+                symbols.adopt(offset, functions);
+            } else if is_wanted {
+                offsets[module.0 as usize].push(offset);
+                snapshot.names.symbols.get(&id).into_iter().for_each(|symbol| symbols.fall_back_on(offset, symbol));
+            }
+        }
+        let mut missing = Vec::new();
+        for ((module, &index), offsets) in snapshot.modules.iter().zip(modules).zip(offsets) {
+            let symbols = &mut self.modules[index];
+            // The kernel's own module has a name and no file.
+            if symbols.is_missing() && !offsets.is_empty() && module.path.starts_with('/') {
+                missing.push((symbols.owner() != Owner::User, module.path.clone()));
+            }
+            symbols.learn(offsets);
+        }
+        missing.sort();
+        missing.into_iter().map(|(_, path)| path).collect()
+    }
+
+    /// What files have told of the record's frames, less what it holds already.
+    pub fn names_for(&self, snapshot: &Snapshot, symbolized: &Symbolized) -> Names {
+        let mut names = Names::default();
+        for (id, frame) in (0..).zip(&snapshot.frames).filter(|(id, _)| !snapshot.names.functions.contains_key(id)) {
+            if let Frame::Native { module: Some(module), offset } = *frame {
+                names
+                    .functions
+                    .extend(self.modules[symbolized.modules[module.0 as usize]].functions(offset).map(|all| (id, all)));
+            }
+        }
+        let paths = symbolized.locations.iter().flat_map(|location| [location.file(), location.module()]);
+        names.environments = recording::environments_of(paths);
+        names.environments.retain(|environment| !snapshot.names.environments.contains(environment));
+        names
+    }
+
     fn module_index(&mut self, module: Module) -> usize {
         *self.module_indexes.entry(module).or_insert_with_key(|module| {
-            self.modules.push(ModuleSymbols::open(module, self.detail == Detail::Full));
+            self.modules.push(ModuleSymbols::open(module, self.detail == Detail::Full, &self.environments));
             self.modules.len() - 1
         })
     }
@@ -100,7 +144,9 @@ impl Symbolizer {
         };
         let location = self.sources.entry(frame.clone()).or_insert_with(|| {
             let owner = *self.source_owners.entry((*language, file.clone())).or_insert_with(|| {
-                if installed::is_installed_source(*language, file) { Owner::Library } else { Owner::User }
+                let is_installed = installed::is_installed_source(*language, file)
+                    || installed::is_in_environment(file, &self.environments);
+                if is_installed { Owner::Library } else { Owner::User }
             });
             let (function, file) = (Some(function.clone()), Some(file.clone()));
             Arc::new(Location { language: *language, function, file, line: *line, owner, ..Location::UNKNOWN })
@@ -124,11 +170,7 @@ impl Symbolizer {
         let is_own = wanted.clone();
         for site in &snapshot.sites {
             let has_place = site.stack.iter().any(|frame| is_source(frame) && is_own[frame.0 as usize]);
-            let needed = match site.kind {
-                _ if !has_place => usize::MAX,
-                Kind::Block => 0,
-                _ => CALLER_FRAMES,
-            };
+            let needed = recording::needed_frames(site.kind, has_place);
             site.stack.iter().take(needed).for_each(|frame| wanted[frame.0 as usize] = true);
         }
         wanted

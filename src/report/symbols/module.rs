@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use addr2line::Loader;
-use culeak_record::{Language, Module};
+use culeak_record::{Function, Language, Module};
 use foldhash::HashMap;
 
 use super::demangle::demangle;
@@ -18,13 +18,16 @@ pub struct ModuleSymbols {
     dwarf: Option<Loader>,
     /// Each address's frames, inlined ones first.
     known: HashMap<u64, Vec<Arc<Location>>>,
-    unnamed: HashMap<u64, Vec<Arc<Location>>>,
+    /// Those that nothing is known of, or only the symbol that a record kept.
+    sketched: HashMap<u64, Vec<Arc<Location>>>,
+    environments: Vec<String>,
 }
 
-fn owner(module: &Module) -> Owner {
+fn owner(module: &Module, environments: &[String]) -> Owner {
     if module.is_interpreter {
         Owner::Interpreter
     } else if installed::is_installed_module(&module.path)
+        || installed::is_in_environment(&module.path, environments)
         || module.soname.as_deref().is_some_and(installed::is_installed_module)
     {
         Owner::Library
@@ -34,8 +37,8 @@ fn owner(module: &Module) -> Owner {
 }
 
 impl ModuleSymbols {
-    pub fn open(module: &Module, wants_library_lines: bool) -> Self {
-        let owner = owner(module);
+    pub fn open(module: &Module, wants_library_lines: bool, environments: &[String]) -> Self {
+        let owner = owner(module, environments);
         let wants_dwarf = match owner {
             Owner::User => true,
             Owner::Library => {
@@ -53,7 +56,8 @@ impl ModuleSymbols {
             files,
             dwarf,
             known: HashMap::default(),
-            unnamed: HashMap::default(),
+            sketched: HashMap::default(),
+            environments: environments.to_vec(),
         }
     }
 
@@ -61,25 +65,62 @@ impl ModuleSymbols {
         self.blank.owner
     }
 
+    /// No file here is known to be the one that ran.
+    pub fn is_missing(&self) -> bool {
+        self.files.symbols.is_empty()
+    }
+
     pub fn learn(&mut self, mut offsets: Vec<u64>) {
-        offsets.retain(|offset| !self.known.contains_key(offset));
+        offsets.retain(|offset| !self.known.contains_key(offset) && !self.is_missing());
         offsets.sort_unstable();
         offsets.dedup();
-        let mut symbols = vec![None; offsets.len()];
-        for path in &self.files.symbols {
-            if symbols.contains(&None) {
-                elf::name_offsets(path, &offsets, &mut symbols);
-            }
-        }
-        for (offset, symbol) in offsets.into_iter().zip(symbols) {
+        for (&offset, symbol) in offsets.iter().zip(self.files.symbols_at(&offsets)) {
             self.known.insert(offset, self.locate(offset, symbol.as_deref()));
         }
     }
 
-    /// Only the module and the offset, unless the offset was learnt.
+    /// Takes what a record holds of an offset in place of what the files would say.
+    pub fn adopt(&mut self, offset: u64, functions: &[Function]) {
+        let location = |function: &Function| {
+            let owner = match self.blank.owner {
+                Owner::Interpreter => Owner::Interpreter,
+                _ if function.is_users => Owner::User,
+                _ => Owner::Library,
+            };
+            let (name, file) = (function.name.as_deref().map(Arc::from), function.file.as_deref().map(Arc::from));
+            Arc::new(Location {
+                function: name,
+                file,
+                line: function.line,
+                offset: Some(offset),
+                owner,
+                ..self.blank.clone()
+            })
+        };
+        self.known.entry(offset).or_insert_with(|| functions.iter().map(location).collect());
+    }
+
+    pub fn fall_back_on(&mut self, offset: u64, symbol: &str) {
+        if self.is_missing() && self.sketched.get(&offset).is_none_or(|known| known[0].function.is_none()) {
+            self.sketched.insert(offset, self.locate(offset, Some(symbol)));
+        }
+    }
+
+    /// For a record to keep. `None` if the offset was not learnt.
+    pub fn functions(&self, offset: u64) -> Option<Vec<Function>> {
+        let function = |location: &Arc<Location>| Function {
+            name: location.function.as_deref().map(str::to_owned),
+            file: location.file.as_deref().map(str::to_owned),
+            line: location.line,
+            is_users: location.owner == Owner::User,
+        };
+        Some(self.known.get(&offset)?.iter().map(function).collect())
+    }
+
+    /// Only the module and the offset, unless more was learnt.
     pub fn frames(&mut self, offset: u64) -> &[Arc<Location>] {
         let unnamed = || vec![Arc::new(Location { offset: Some(offset), ..self.blank.clone() })];
-        self.known.get(&offset).unwrap_or_else(|| self.unnamed.entry(offset).or_insert_with(unnamed))
+        self.known.get(&offset).unwrap_or_else(|| self.sketched.entry(offset).or_insert_with(unnamed))
     }
 
     fn locate(&self, offset: u64, symbol: Option<&str>) -> Vec<Arc<Location>> {
@@ -105,15 +146,16 @@ impl ModuleSymbols {
     }
 
     fn owner_of(&self, location: &Location) -> Owner {
+        let is_installed = |file| {
+            installed::is_installed_source(Language::Native, file)
+                || installed::is_in_environment(file, &self.environments)
+        };
         let is_library = match &location.file {
             // Users have namespaces called `core` and `alloc` too.
             Some(file) if location.function().starts_with("core::") || location.function().starts_with("alloc::") => {
-                installed::is_installed_source(Language::Native, file)
+                is_installed(file)
             }
-            Some(file) => {
-                installed::is_installed_source(Language::Native, file)
-                    || installed::is_library_function(location.function())
-            }
+            Some(file) => is_installed(file) || installed::is_library_function(location.function()),
             None => installed::is_library_function(location.function()),
         };
         match self.blank.owner {

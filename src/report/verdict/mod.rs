@@ -9,7 +9,7 @@ use floor::Climb;
 pub use floor::lasting;
 pub use run::Run;
 
-use crate::analysis::Tally;
+use crate::tally::Tally;
 
 /// Fewer allocations are too little evidence.
 const FEWEST_ALLOCATIONS: u64 = 8;

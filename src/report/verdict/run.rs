@@ -5,7 +5,7 @@ use std::ops::Range;
 use culeak_record::{Amount, Clock};
 
 use super::floor::Climb;
-use crate::analysis::Tally;
+use crate::tally::Tally;
 
 pub struct Run {
     tick_starts: Vec<f64>,

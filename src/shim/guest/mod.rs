@@ -11,13 +11,13 @@ pub mod readable;
 pub mod sanitizers;
 pub mod signals;
 pub mod stop;
-mod thread;
+mod table;
 
 pub use flag::Flag;
 pub use lock::{Guard, Lock, ProcessLock};
 pub use own_stack::{on_large_stack, on_own_stack};
 pub use stop::contain;
-pub use thread::{Scope, State, Thread};
+pub(crate) use table::linked_table;
 
 #[inline]
 pub fn keep_errno<T>(work: impl FnOnce() -> T) -> T {
@@ -52,4 +52,11 @@ pub fn prefetch<T: ?Sized>(value: &T) {
             std::arch::asm!("prfm pldl2keep, [{}]", in(reg) line, options(nostack, nomem, preserves_flags))
         };
     }
+}
+
+/// One step of a quick hash, for the tables on the hook path.
+#[inline]
+pub fn mix(hash: u64, value: u64) -> u64 {
+    let product = u128::from(hash ^ value) * 0xa076_1d64_78bd_642f;
+    (product as u64) ^ (product >> 64) as u64
 }

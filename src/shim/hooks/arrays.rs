@@ -3,8 +3,7 @@
 use culeak_record::Kind;
 
 use super::calls::{Request, allocate_with, free};
-use super::declare::{Call, Ptr, hooks};
-use super::{Handle, Status};
+use crate::intercept::{Call, Handle, Ptr, Status, hooks};
 use crate::ledger::Space;
 
 const LAYERED_OR_CUBEMAP: u32 = 0x01 | 0x04;

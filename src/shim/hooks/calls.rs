@@ -4,11 +4,9 @@ use std::io;
 
 use culeak_record::Kind;
 
-use super::declare::{Call, Ptr};
-use super::{Handle, Status};
-use crate::guest::Scope;
+use crate::intercept::{Call, Handle, Ptr, Status};
 use crate::ledger::{Key, Space};
-use crate::recorder::{Freeing, Placement, Recorder, Visit};
+use crate::recorder::{Freeing, InHook, Placement, Recorder, Scope};
 
 pub const SUCCESS: Status = 0;
 pub const OUT_OF_MEMORY: Status = 2;
@@ -34,10 +32,10 @@ impl Request {
 /// Forwards the call, and then records with its status.
 #[inline]
 pub fn watch(call: Call<Status>, then: impl FnOnce(&mut Recorder, Status) -> io::Result<()>) -> Status {
-    let Some(visit) = Visit::begin() else { return (call.forward)() };
-    let status = visit.thread.within(Scope::Driver, call.forward);
+    let Some(in_hook) = InHook::enter() else { return (call.forward)() };
+    let status = in_hook.thread.within(Scope::Driver, call.forward);
     if matches!(status, SUCCESS | OUT_OF_MEMORY) {
-        visit.record(|recorder| then(recorder, status));
+        in_hook.record(|recorder| then(recorder, status));
     }
     status
 }
@@ -69,11 +67,11 @@ pub fn allocate_with(
 }
 
 pub fn free(call: Call<Status>, space: Space, id: Handle) -> Status {
-    let (Some(visit), key) = (Visit::begin(), Key { space, id }) else { return (call.forward)() };
-    let freeing = visit.record_free(|recorder| recorder.begin_free(call.name, key));
-    let status = visit.thread.within(Scope::Driver, call.forward);
+    let (Some(in_hook), key) = (InHook::enter(), Key { space, id }) else { return (call.forward)() };
+    let freeing = in_hook.record_free(|recorder| recorder.begin_free(call.name, key));
+    let status = in_hook.thread.within(Scope::Driver, call.forward);
     if let Some(freeing) = freeing.filter(|freeing| status != SUCCESS || Freeing::awaits_success(freeing)) {
-        visit.record(|recorder| recorder.finish_free(call.name, key, &freeing, status));
+        in_hook.record(|recorder| recorder.finish_free(call.name, key, &freeing, status));
     }
     status
 }

@@ -1,20 +1,22 @@
 //! Contexts. Only the first retain of a primary context makes it; the last release or a reset ends it.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use culeak_record::Kind;
 
 use super::calls::{OUT_OF_MEMORY, SUCCESS};
-use super::declare::{Call, Ptr, hooks};
-use super::{Any, Handle, Status};
-use crate::guest::Scope;
+use crate::guest::{keep_errno, signals};
+use crate::intercept::{Any, Call, Handle, Ptr, Status, hooks};
 use crate::ledger::{Context, Contexts, Ending, Key, Space};
 use crate::measure::DEINITIALIZED;
-use crate::recorder::{Place, Visit};
+use crate::recorder::{InHook, Place, Scope, Thread};
+use crate::session;
 
 hooks! {
     fn cuInit(flags: Any) -> Status = |call| {
         let status = (call.forward)();
         if status == SUCCESS {
-            crate::exit::register_after_driver();
+            close_books_at_exit();
         }
         status
     };
@@ -66,20 +68,20 @@ impl End {
 /// Every function of the runtime asks for the context first, and gives up there once the driver has shut down.
 #[cold]
 fn note_late_call() {
-    Visit::begin().and_then(|visit| visit.record_if_started(|recorder| recorder.free_what_the_runtime_holds()));
+    InHook::enter().and_then(|in_hook| in_hook.record_if_started(|recorder| recorder.free_what_the_runtime_holds()));
 }
 
 fn create(call: Call<Status>, context: Ptr<Handle>, device: u32, is_primary: bool) -> Status {
-    let Some(visit) = Visit::begin() else { return (call.forward)() };
-    let opening = visit.record(|recorder| {
+    let Some(in_hook) = InHook::enter() else { return (call.forward)() };
+    let opening = in_hook.record(|recorder| {
         let is_new = !is_primary || recorder.ledger.contexts.primary(device).is_none();
         is_new.then(|| recorder.before_context(device)).transpose()
     });
-    let status = visit.thread.within(Scope::Driver, call.forward);
-    visit.record(|recorder| match status {
+    let status = in_hook.thread.within(Scope::Driver, call.forward);
+    in_hook.record(|recorder| match status {
         SUCCESS if is_primary && recorder.ledger.contexts.change_retains(device, 1).is_some() => Ok(()),
         SUCCESS => {
-            crate::exit::register_after_driver();
+            close_books_at_exit();
             super::familiar::forget_all();
             recorder.context_made(call.name, (context.get().unwrap_or(0), device, is_primary), opening.flatten())
         }
@@ -90,16 +92,16 @@ fn create(call: Call<Status>, context: Ptr<Handle>, device: u32, is_primary: boo
 }
 
 fn end(call: Call<Status>, how: End) -> Status {
-    let Some(visit) = Visit::begin() else { return (call.forward)() };
-    let context = visit.record_if_started(|recorder| {
+    let Some(in_hook) = InHook::enter() else { return (call.forward)() };
+    let context = in_hook.record_if_started(|recorder| {
         let context = how.target(&recorder.ledger.contexts);
         if let Some(last) = context.filter(|context| !how.is_release() || context.retains <= Some(1)) {
             recorder.before_context_ends(&last)?;
         }
         Ok(context)
     });
-    let status = visit.thread.within(Scope::Driver, call.forward);
-    visit.record_if_started(|recorder| {
+    let status = in_hook.thread.within(Scope::Driver, call.forward);
+    in_hook.record_if_started(|recorder| {
         if !recorder.counts_as_freed(status) {
             let End::Destroy(id) = how else { return Ok(()) };
             return recorder.refused(call.name, Key { space: Space::Numbered, id }, status);
@@ -117,4 +119,23 @@ fn end(call: Call<Status>, how: End) -> Status {
         recorder.context_ended(&context, ending)
     });
     status
+}
+
+/// Called once the driver has registered its own handler, so that ours runs just before it stops answering.
+fn close_books_at_exit() {
+    extern "C" fn before_the_driver_ends() {
+        if session::of_this_process().is_some()
+            && !Thread::is_interrupted()
+            && let Some(in_hook) = InHook::enter()
+        {
+            in_hook.record_without_sampling(|recorder| recorder.close_books());
+        }
+    }
+    static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
+    if !IS_REGISTERED.swap(true, Relaxed) {
+        // SAFETY: the handler takes nothing and never unwinds.
+        let register = || unsafe { libc::atexit(before_the_driver_ends) };
+        // libc holds a lock meanwhile that `exit` needs.
+        keep_errno(|| signals::without_signals(register));
+    }
 }

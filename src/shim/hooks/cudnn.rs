@@ -6,27 +6,12 @@ use std::io;
 use culeak_record::{Amount, Kind};
 
 use super::calls::SUCCESS;
-use super::declare::{Call, Ptr, hook, hooks};
-use super::{Any, Handle, Status};
 use crate::guest::readable::Window;
-use crate::guest::{Lock, Scope};
-use crate::ledger::Account;
-use crate::recorder::{Placement, Recorder, Visit};
+use crate::intercept::{Any, Call, Handle, Ptr, Status, hook, hooks};
+use crate::recorder::{InHook, Placement, Recorder, Scope, Searches};
 
 const OPERATION_GRAPH: u32 = 15;
 const LONGEST_MESSAGE: usize = 1 << 20;
-
-/// The site that registered the current callback.
-pub type Registration = Lock<Option<&'static Account>>;
-
-/// The backend API has no call for a search. A framework builds a graph, then runs and times one plan after another.
-#[derive(Default)]
-pub struct Searches {
-    /// The plans timed since the graph was built, if that is all that has happened.
-    trials: Option<u32>,
-    plan: Handle,
-    timed_plan: Handle,
-}
 
 hooks! {
     fn cudnnSetCallback(mask: Any, user_data: Any, callback: usize) -> Status = |call|
@@ -67,49 +52,26 @@ hooks! {
 
 // The program's callback gets a wrapper as any real function does, so its user data stays its own.
 hook!(private message(severity: Any, user_data: Any, details: Any, text: Ptr<c_char>) -> (), call, {
-    let Some(visit) = Visit::begin_unchecked() else { return (call.forward)() };
-    visit.record_if_started(|recorder| {
+    let Some(in_hook) = InHook::enter_unchecked() else { return (call.forward)() };
+    in_hook.record_if_started(|recorder| {
         let Some(site) = *recorder.session.log_callback.lock() else { return Ok(()) };
-        recorder.ledger.count(site, &mut recorder.local.pace, Amount::one(message_bytes(text.address())), recorder.now)
+        recorder.ledger.accounts.count(site, &mut recorder.local.lane_choice, Amount::one(message_bytes(text.address())), recorder.now)
     });
-    visit.thread.within(Scope::Program, call.forward)
+    in_hook.thread.within(Scope::Program, call.forward)
 });
 
-/// Each step is true if it shows that a search is under way.
-impl Searches {
-    fn begin(&mut self) -> bool {
-        *self = Self { trials: Some(0), ..Self::default() };
-        false
-    }
-
-    fn execute(&mut self, plan: Handle) -> bool {
-        // Two plans in a row with no timing between them are a network at work.
-        if self.plan != plan && self.plan != self.timed_plan {
-            self.trials = None;
-        }
-        self.plan = plan;
-        false
-    }
-
-    fn time(&mut self) -> bool {
-        let is_new = std::mem::replace(&mut self.timed_plan, self.plan) != self.plan;
-        self.trials = self.trials.map(|trials| trials + u32::from(is_new));
-        is_new && self.trials == Some(2)
-    }
-}
-
 fn follow(step: impl FnOnce(&mut Searches) -> bool) {
-    let Some(visit) = Visit::begin_unchecked() else { return };
-    visit.record_if_started(|recorder| {
+    let Some(in_hook) = InHook::enter_unchecked() else { return };
+    in_hook.record_if_started(|recorder| {
         if step(&mut recorder.local.searches) { count_search(recorder, "cudnnBackendExecute") } else { Ok(()) }
     });
 }
 
 fn set_callback(call: Call<Status>, mask: Any, user_data: Any, callback: usize) -> Status {
-    let Some(visit) = Visit::begin().filter(|_| callback != 0) else { return (call.forward)() };
+    let Some(in_hook) = InHook::enter().filter(|_| callback != 0) else { return (call.forward)() };
     let wrapper = message::HOOK.wrap(callback);
     // Messages begin during the call, so the site has to be there first.
-    let earlier = visit.record(|recorder| {
+    let earlier = in_hook.record(|recorder| {
         let site = recorder.site(Kind::Logging, call.name, None)?;
         Ok(recorder.session.log_callback.lock().replace(site))
     });
@@ -119,17 +81,19 @@ fn set_callback(call: Call<Status>, mask: Any, user_data: Any, callback: usize) 
             mask, user_data, wrapper,
         )
     };
-    let status = visit.thread.within(Scope::Driver, &forward);
+    let status = in_hook.thread.within(Scope::Driver, &forward);
     if let Some(earlier) = earlier.filter(|_| status != SUCCESS) {
-        visit.record(|recorder| Ok(std::mem::replace(&mut *recorder.session.log_callback.lock(), earlier)));
+        in_hook.record(|recorder| Ok(std::mem::replace(&mut *recorder.session.log_callback.lock(), earlier)));
     }
     status
 }
 
 fn search(call: Call<Status>) -> Status {
-    let Some(visit) = Visit::begin().filter(|visit| visit.scope != Scope::Search) else { return (call.forward)() };
-    visit.record(|recorder| count_search(recorder, call.name));
-    visit.thread.within(Scope::Search, call.forward)
+    let Some(in_hook) = InHook::enter().filter(|in_hook| in_hook.scope != Scope::Search) else {
+        return (call.forward)();
+    };
+    in_hook.record(|recorder| count_search(recorder, call.name));
+    in_hook.thread.within(Scope::Search, call.forward)
 }
 
 fn count_search(recorder: &mut Recorder, function: &'static str) -> io::Result<()> {
@@ -140,7 +104,7 @@ fn count_search(recorder: &mut Recorder, function: &'static str) -> io::Result<(
     let place = recorder.place(Placement::Context)?;
     place.mark_used();
     let site = recorder.site(Kind::Search, function, place.device)?;
-    recorder.ledger.count(site, &mut recorder.local.pace, Amount::one(0), recorder.now)
+    recorder.ledger.accounts.count(site, &mut recorder.local.lane_choice, Amount::one(0), recorder.now)
 }
 
 /// A message is several lines, each ended by a NUL, and then an empty one.

@@ -3,10 +3,9 @@
 use culeak_record::{Kind, PlanShape};
 
 use super::calls::SUCCESS;
-use super::declare::{Call, Ptr, hooks};
 use super::owned::{self, Library};
-use super::{Any, Status};
 use crate::guest::{contain, keep_errno};
+use crate::intercept::{Any, Call, Ptr, Status, hooks};
 use crate::ledger::{Key, OwnerId, Space};
 use crate::loader::modules;
 use crate::recorder::Recorder;
@@ -71,12 +70,12 @@ fn make(call: Call<Status>, plan: Plan, shape: Shape) -> Status {
 
 fn execute(call: Call<Status>, plan: Plan) -> Status {
     owned::work_for(call, CUFFT, key(call, plan), &|recorder, owner| {
-        recorder.ledger.count_execution(owner, recorder.now)
+        recorder.ledger.owners.count_execution(owner, recorder.now)
     })
 }
 
 fn describe(recorder: &Recorder, owner: OwnerId, shape: Shape) {
-    shape().inspect(|shape| recorder.ledger.describe_plan(owner, shape));
+    shape().inspect(|shape| recorder.ledger.owners.describe_plan(owner, shape));
 }
 
 /// Each copy of cuFFT counts its plans from 1. An interposer is taken to stand for the first copy.

@@ -3,8 +3,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::Handle;
 use crate::guest::clock::rough_seconds;
+use crate::intercept::Handle;
 
 const PASS_BITS: u32 = 4;
 const MOST_PASSES: u64 = (1 << PASS_BITS) - 1;

@@ -3,9 +3,8 @@
 use culeak_record::Kind;
 
 use super::calls::SUCCESS;
-use super::declare::{Call, Ptr, hooks};
 use super::owned::{self, Library};
-use super::{Any, Handle, Status};
+use crate::intercept::{Any, Call, Handle, Ptr, Status, hooks};
 use crate::ledger::{Key, Space};
 
 const CUBLAS: Library = Library { kind: Kind::Handle, out_of_memory: Some(3), in_progress: SUCCESS };

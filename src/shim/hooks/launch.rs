@@ -3,12 +3,11 @@
 use culeak_record::Kind;
 
 use super::calls::{OUT_OF_MEMORY, SUCCESS};
-use super::declare::{Call, Ptr, hooks};
-use super::{Any, Handle, Status, familiar};
-use crate::guest::Scope;
+use super::familiar;
+use crate::guest::mix;
+use crate::intercept::{Any, Call, Handle, Ptr, Status, hooks};
 use crate::ledger::{Key, Space};
-use crate::recorder::{Placement, Visit};
-use crate::stack::mix;
+use crate::recorder::{InHook, Placement, Scope};
 
 #[derive(Clone, Copy)]
 enum Use {
@@ -58,7 +57,7 @@ fn launch(call: Call<Status>, kernel: Handle) -> Status {
 
 #[inline(never)]
 fn watch(call: Call<Status>, what: Use) -> Status {
-    if Visit::begin_unchecked().is_some_and(|visit| !visit.is_routine(call.name, what.handle())) {
+    if InHook::enter_unchecked().is_some_and(|in_hook| !in_hook.is_routine(call.name, what.handle())) {
         return look_closer(call, what);
     }
     if let Use::Kernel(kernel) = what {
@@ -69,15 +68,15 @@ fn watch(call: Call<Status>, what: Use) -> Status {
 
 #[cold]
 fn look_closer(call: Call<Status>, what: Use) -> Status {
-    let Some(visit) = Visit::begin() else { return (call.forward)() };
-    let before = visit.record(|recorder| {
+    let Some(in_hook) = InHook::enter() else { return (call.forward)() };
+    let before = in_hook.record(|recorder| {
         let place = recorder.place(Placement::Context)?;
         let is_first = recorder.is_first_use(call.name, what.handle());
         Ok(is_first.then(|| (place, recorder.begin_measuring_launch(Kind::Cost, place.device, what.kernel()))))
     });
-    let Some((place, reading)) = before.flatten() else { return (call.forward)() };
-    let status = visit.thread.within(Scope::Driver, call.forward);
-    visit.record(|recorder| {
+    let Some((place, baseline)) = before.flatten() else { return (call.forward)() };
+    let status = in_hook.thread.within(Scope::Driver, call.forward);
+    in_hook.record(|recorder| {
         if status != SUCCESS {
             return if status == OUT_OF_MEMORY { recorder.failed(Kind::Cost, call.name, place, None) } else { Ok(()) };
         }
@@ -85,9 +84,9 @@ fn look_closer(call: Call<Status>, what: Use) -> Status {
         if what.kernel().is_some() {
             place.mark_used();
         }
-        let Some(bytes) = recorder.cost_since(reading).filter(|&bytes| bytes != 0) else { return Ok(()) };
+        let Some(bytes) = recorder.cost_since(baseline).filter(|&bytes| bytes != 0) else { return Ok(()) };
         // The whole device's figure also moves with other processes, so it needs the kernel's own word for the cost.
-        let is_ours = reading.is_some_and(|reading| reading.is_own)
+        let is_ours = baseline.is_some_and(|baseline| baseline.is_own)
             || what.kernel().is_some_and(|kernel| recorder.has_local_arrays(kernel));
         if is_ours { recorder.charge(call.name, place, bytes) } else { Ok(()) }
     });
@@ -97,12 +96,13 @@ fn look_closer(call: Call<Status>, what: Use) -> Status {
 /// A graph takes its memory when it is instantiated, even for local arrays, so there is nothing to measure here. Programs
 /// count on graphs that they launch together to overlap, and time the first launches, so those are not held up by a sample.
 fn launch_graph(call: Call<Status>, graph: Handle) -> Status {
-    let Some(visit) = Visit::begin() else { return (call.forward)() };
-    let place = visit.record_without_sampling(|recorder| {
+    let Some(in_hook) = InHook::enter() else { return (call.forward)() };
+    let place = in_hook.record_without_sampling(|recorder| {
         let place = recorder.place(Placement::Context)?;
         place.mark_used();
         // A new graph often gets the handle of one that was destroyed.
-        let born = recorder.ledger.find(Key { space: Space::Graph, id: graph }).map_or(0, |(entry, _)| entry.born);
+        let born =
+            recorder.ledger.resources.find(Key { space: Space::Graph, id: graph }).map_or(0, |(entry, _)| entry.born);
         let identity = mix(graph, born.into());
         if recorder.is_first_use(call.name, identity) {
             recorder.note_use(call.name, identity);
@@ -111,9 +111,9 @@ fn launch_graph(call: Call<Status>, graph: Handle) -> Status {
         }
         Ok(place)
     });
-    let status = visit.thread.within(Scope::Driver, call.forward);
+    let status = in_hook.thread.within(Scope::Driver, call.forward);
     if let Some(place) = place.filter(|_| status == OUT_OF_MEMORY) {
-        visit.record(|recorder| recorder.failed(Kind::Cost, call.name, place, None));
+        in_hook.record(|recorder| recorder.failed(Kind::Cost, call.name, place, None));
     }
     status
 }

@@ -3,9 +3,8 @@
 use std::ffi::{CStr, c_char};
 
 use super::calls::SUCCESS;
-use super::declare::{Call, Ptr, hooks};
-use super::{Any, Status};
 use crate::guest::{contain, keep_errno};
+use crate::intercept::{Any, Call, Ptr, Status, hooks};
 use crate::loader::lookup;
 
 hooks! {

@@ -5,11 +5,9 @@ use std::io;
 use culeak_record::Kind;
 
 use super::calls::{SUCCESS, watch};
-use super::declare::{Call, Ptr, hooks};
-use super::{Any, Handle, Status};
-use crate::guest::Scope;
+use crate::intercept::{Any, Call, Handle, Ptr, Status, hooks};
 use crate::ledger::{Key, Link, Mappings, Space};
-use crate::recorder::{Placement, Recorder, Visit};
+use crate::recorder::{InHook, Placement, Recorder, Scope};
 
 const ON_DEVICE: u32 = 1;
 
@@ -59,7 +57,7 @@ hooks! {
 }
 
 fn back(recorder: &Recorder, handle: Handle) -> Key {
-    let backing = recorder.ledger.fresh_key(Space::Backing);
+    let backing = recorder.ledger.resources.fresh_key(Space::Backing);
     recorder.ledger.mappings.lock().add(Link::Handle { handle, backing });
     backing
 }
@@ -73,19 +71,19 @@ fn map(recorder: &mut Recorder, status: Status, start: Handle, bytes: u64, handl
     let mapping =
         link(recorder, status, |all| Some(Link::Mapping { start, bytes, backing: all.backing_of_handle(handle)? }));
     // Imported memory shows its size only now.
-    match mapping.and_then(|mapping| recorder.ledger.find(mapping.backing())) {
+    match mapping.and_then(|mapping| recorder.ledger.resources.find(mapping.backing())) {
         Some((entry, _)) if entry.bytes() == 0 => {
-            recorder.ledger.resize(entry.key(), bytes as i64, recorder.now).map(drop)
+            recorder.ledger.resources.resize(entry.key(), bytes as i64, recorder.now).map(drop)
         }
         _ => Ok(()),
     }
 }
 
 fn unlink(call: Call<Status>, id: Handle, detach: &dyn Fn(&mut Mappings) -> Vec<Link>) -> Status {
-    let Some(visit) = Visit::begin() else { return (call.forward)() };
-    let links = visit.record_if_started(|recorder| Ok(detach(&mut recorder.ledger.mappings.lock())));
-    let status = visit.thread.within(Scope::Driver, call.forward);
-    visit.record_if_started(|recorder| {
+    let Some(in_hook) = InHook::enter() else { return (call.forward)() };
+    let links = in_hook.record_if_started(|recorder| Ok(detach(&mut recorder.ledger.mappings.lock())));
+    let status = in_hook.thread.within(Scope::Driver, call.forward);
+    in_hook.record_if_started(|recorder| {
         let links = links.unwrap_or_default();
         if !recorder.counts_as_freed(status) {
             links.into_iter().for_each(|link| recorder.ledger.mappings.lock().attach(link));

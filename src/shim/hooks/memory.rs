@@ -3,8 +3,7 @@
 use culeak_record::Kind;
 
 use super::calls::{Request, SUCCESS, allocate, allocate_with, free};
-use super::declare::{Call, Ptr, hooks};
-use super::{Any, Handle, Status};
+use crate::intercept::{Any, Call, Handle, Ptr, Status, hooks};
 use crate::ledger::Space;
 use crate::recorder::Placement;
 

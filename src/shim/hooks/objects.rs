@@ -3,13 +3,12 @@
 use culeak_record::Kind;
 
 use super::calls::{OUT_OF_MEMORY, Request, SUCCESS, free};
-use super::declare::{Call, Ptr, hooks};
 use super::mapped::Properties;
 use super::memory::IpcHandle;
-use super::{Any, Handle, Status};
-use crate::guest::{Scope, contain, keep_errno};
+use crate::guest::{contain, keep_errno};
+use crate::intercept::{Any, Call, Handle, Ptr, Status, hooks};
 use crate::ledger::{Key, Space};
-use crate::recorder::{Placement, Visit};
+use crate::recorder::{InHook, Placement, Scope};
 
 const MODULE: Request = Request::of(Kind::Module, Space::Module);
 const LIBRARY: Request = MODULE.placed(Placement::Device);
@@ -80,20 +79,20 @@ hooks! {
 
 /// What a library makes for a plan or a handle is part of that, and a process with no context has not used CUDA yet.
 fn create(call: Call<Status>, request: Request, made: Ptr<Handle>, cost: Cost) -> Status {
-    let Some(visit) = Visit::begin().filter(|visit| !matches!(visit.scope, Scope::Owner(_))) else {
+    let Some(in_hook) = InHook::enter().filter(|in_hook| !matches!(in_hook.scope, Scope::Owner(_))) else {
         return (call.forward)();
     };
-    let reading = (cost == Measured).then(|| {
-        visit.record_if_started(|recorder| {
+    let baseline = (cost == Measured).then(|| {
+        in_hook.record_if_started(|recorder| {
             recorder.place(request.placement).map(|at| recorder.begin_measuring(request.kind, at.device))
         })
     });
-    let status = visit.thread.within(Scope::Driver, call.forward);
-    visit.record_if_started(|recorder| {
+    let status = in_hook.thread.within(Scope::Driver, call.forward);
+    in_hook.record_if_started(|recorder| {
         let place = recorder.place(request.placement)?;
         match status {
             SUCCESS => made.get().filter(|&id| id != 0).map_or(Ok(()), |id| {
-                let bytes = recorder.cost_since(reading.flatten().flatten()).unwrap_or(0);
+                let bytes = recorder.cost_since(baseline.flatten().flatten()).unwrap_or(0);
                 recorder.made(request.kind, call.name, place, Key { space: request.space, id }, bytes)
             }),
             OUT_OF_MEMORY => recorder.failed(request.kind, call.name, place, None),

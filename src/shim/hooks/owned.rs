@@ -4,12 +4,10 @@ use std::io;
 
 use culeak_record::Kind;
 
-use super::Status;
 use super::calls::SUCCESS;
-use super::declare::Call;
-use crate::guest::Scope;
+use crate::intercept::{Call, Status};
 use crate::ledger::{Ending, Key, OwnerId};
-use crate::recorder::{Freeing, Placement, Recorder, Visit};
+use crate::recorder::{Freeing, InHook, Placement, Recorder, Scope};
 
 /// What differs between the libraries.
 #[derive(Clone, Copy)]
@@ -28,8 +26,8 @@ impl Library {
 }
 
 /// A library may call its own functions, or another's, for the same plan or handle.
-fn outermost() -> Option<Visit> {
-    Visit::begin().filter(|visit| !matches!(visit.scope, Scope::Owner(_)))
+fn outermost() -> Option<InHook> {
+    InHook::enter().filter(|in_hook| !matches!(in_hook.scope, Scope::Owner(_)))
 }
 
 /// `keys` gives what the call made. `then` gets the owner of the first.
@@ -39,25 +37,30 @@ pub fn create(
     keys: &dyn Fn() -> Vec<Key>,
     then: &dyn Fn(&Recorder, OwnerId),
 ) -> Status {
-    let Some(visit) = outermost() else { return (call.forward)() };
-    let begun = visit.record(|recorder| {
+    let Some(in_hook) = outermost() else { return (call.forward)() };
+    let begun = in_hook.record(|recorder| {
         let device = recorder.place(Placement::Device)?.device.filter(|_| library.kind == Kind::Handle);
-        Ok((recorder.ledger.begin_owner(), recorder.begin_measuring(library.kind, device)))
+        Ok((recorder.ledger.owners.begin(), recorder.begin_measuring(library.kind, device)))
     });
-    let Some((owner, reading)) = begun else { return (call.forward)() };
-    let status = visit.thread.within(Scope::Owner(owner), call.forward);
-    visit.record(|recorder| {
+    let Some((owner, baseline)) = begun else { return (call.forward)() };
+    let status = in_hook.thread.within(Scope::Owner(owner), call.forward);
+    in_hook.record(|recorder| {
         let (place, ledger) = (recorder.place(Placement::Context)?, recorder.ledger);
         let keys = if library.succeeded(status) { keys() } else { Vec::new() };
         let Some((&first, others)) = keys.split_first() else {
             fail_if_short(recorder, call.name, library, owner, status)?;
-            return ledger.end_owner(owner, recorder.site(library.kind, call.name, place.device)?, false, recorder.now);
+            return ledger.owners.end(
+                owner,
+                recorder.site(library.kind, call.name, place.device)?,
+                false,
+                recorder.now,
+            );
         };
         place.mark_used();
         // A handle also loads code, which no allocation shows.
-        let bytes = ledger.owned_bytes(owner).max(recorder.cost_since(reading.filter(|r| r.is_own)).unwrap_or(0));
+        let bytes = ledger.owners.bytes_of(owner).max(recorder.cost_since(baseline.filter(|r| r.is_own)).unwrap_or(0));
         recorder.made(library.kind, call.name, place, first, bytes)?;
-        ledger.attach_owner(owner, first)?;
+        ledger.owners.attach(owner, first)?;
         then(recorder, owner);
         others.iter().try_for_each(|&key| recorder.made(library.kind, call.name, place, key, 0))
     });
@@ -66,10 +69,11 @@ pub fn create(
 
 /// `then` runs after a success.
 pub fn work_for(call: Call<Status>, library: Library, key: Key, then: &dyn Fn(&Recorder, OwnerId)) -> Status {
-    let found = outermost().and_then(|visit| Some((visit, visit.record_if_started(|r| Ok(r.ledger.owner_of(key)))??)));
-    let Some((visit, owner)) = found else { return (call.forward)() };
-    let status = visit.thread.within(Scope::Owner(owner), call.forward);
-    visit.record(|recorder| {
+    let found =
+        outermost().and_then(|in_hook| Some((in_hook, in_hook.record_if_started(|r| Ok(r.ledger.owners.find(key)))??)));
+    let Some((in_hook, owner)) = found else { return (call.forward)() };
+    let status = in_hook.thread.within(Scope::Owner(owner), call.forward);
+    in_hook.record(|recorder| {
         if library.succeeded(status) {
             then(recorder, owner);
         }
@@ -79,24 +83,24 @@ pub fn work_for(call: Call<Status>, library: Library, key: Key, then: &dyn Fn(&R
 }
 
 pub fn destroy(call: Call<Status>, library: Library, key: Key) -> Status {
-    let begun = outermost().and_then(|visit| {
-        visit.record_if_started(|recorder| {
-            let owner = recorder.ledger.detach_owner(key).unwrap_or_else(|| recorder.ledger.begin_owner());
-            Ok((visit, owner, recorder.begin_free(call.name, key)?))
+    let begun = outermost().and_then(|in_hook| {
+        in_hook.record_if_started(|recorder| {
+            let owner = recorder.ledger.owners.detach(key).unwrap_or_else(|| recorder.ledger.owners.begin());
+            Ok((in_hook, owner, recorder.begin_free(call.name, key)?))
         })
     });
-    let Some((visit, owner, freeing)) = begun else { return (call.forward)() };
-    let status = visit.thread.within(Scope::Owner(owner), call.forward);
-    visit.record(|recorder| {
+    let Some((in_hook, owner, freeing)) = begun else { return (call.forward)() };
+    let status = in_hook.thread.within(Scope::Owner(owner), call.forward);
+    in_hook.record(|recorder| {
         let counts =
             recorder.finish_free(call.name, key, &freeing, if library.succeeded(status) { SUCCESS } else { status })?;
         match &freeing {
             Freeing::Resource(withdrawn) if counts => {
                 let is_shutdown = recorder.ending() == Ending::Reclaimed;
-                recorder.ledger.end_owner(owner, withdrawn.account, is_shutdown, recorder.now)
+                recorder.ledger.owners.end(owner, withdrawn.account, is_shutdown, recorder.now)
             }
-            Freeing::Resource(_) => recorder.ledger.attach_owner(owner, key),
-            _ => recorder.ledger.end_owner(owner, recorder.site(Kind::Free, call.name, None)?, false, recorder.now),
+            Freeing::Resource(_) => recorder.ledger.owners.attach(owner, key),
+            _ => recorder.ledger.owners.end(owner, recorder.site(Kind::Free, call.name, None)?, false, recorder.now),
         }
     });
     status
@@ -109,7 +113,7 @@ fn fail_if_short(
     id: OwnerId,
     status: Status,
 ) -> io::Result<()> {
-    let refused_bytes = recorder.ledger.replace_refused_bytes(id, None);
+    let refused_bytes = recorder.ledger.owners.replace_refused_bytes(id, None);
     if library.succeeded(status) || refused_bytes.is_none() && Some(status) != library.out_of_memory {
         return Ok(());
     }

@@ -7,23 +7,35 @@ use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
-use culeak_record::layout::{Gauge, History, Tally};
-use culeak_record::{Amount, Role, SiteId};
+use culeak_record::captured::Stack;
+use culeak_record::layout::{Gauge, Header, History, Tally};
+use culeak_record::{Amount, Role, SiteId, Writer};
 
-use super::book::{Book, Call};
-use super::{Ledger, Map};
+use super::Map;
+use super::book::{Book, Operation};
 use crate::guest::{Guard, Lock};
 
-pub(super) const LANES: usize = 65;
+const LANES: usize = 65;
 const WINDOW_SECONDS: f64 = 0.02;
 const COLLISIONS_TO_STEP_ASIDE: u32 = 16;
 const EVENTS_TO_STAY_ASIDE: u32 = 256;
 const MOST_UNCOUNTED_MOMENTS: u64 = 2048;
 
+pub struct Accounts {
+    pub(super) header: &'static Header,
+    /// Gives the exact time.
+    pub(super) seconds: fn() -> f64,
+    lanes: Box<[Lane]>,
+    all: boxcar::Vec<&'static Account>,
+    gauges: boxcar::Vec<(Option<u32>, &'static Gauge)>,
+    stamping: Lock<()>,
+    pub(super) book: Lock<Book>,
+}
+
 /// A site's counters in one lane.
 pub struct Account {
     pub site: SiteId,
-    pub call: Call,
+    pub operation: Operation,
     pub role: Role,
     pub(super) index: u32,
     lane: usize,
@@ -38,7 +50,7 @@ pub struct Account {
 
 #[derive(Default)]
 #[repr(align(128))]
-pub(super) struct Lane(Lock<LaneState>);
+struct Lane(Lock<LaneState>);
 
 #[derive(Default)]
 struct LaneState {
@@ -48,9 +60,9 @@ struct LaneState {
     uncounted_moments: u64,
 }
 
-/// A thread's place in the traffic.
+/// Whether a thread uses the shared lane or one of its own, and what that is decided from.
 #[derive(Default)]
-pub struct Pace {
+pub struct LaneChoice {
     side_lane: usize,
     is_aside: bool,
     window_end: f64,
@@ -58,7 +70,7 @@ pub struct Pace {
     events: u32,
 }
 
-impl Pace {
+impl LaneChoice {
     #[inline]
     fn count_event(&mut self, now: f64) {
         if now >= self.window_end {
@@ -96,14 +108,46 @@ impl Account {
     #[inline]
     fn moves_clock(&self) -> bool {
         use culeak_record::Kind::{Cost, Logging};
-        self.role != Role::Library && !matches!(self.call.kind, Cost | Logging)
+        self.role != Role::Library && !matches!(self.operation.kind, Cost | Logging)
     }
 }
 
-impl Ledger {
+impl Accounts {
+    pub(super) fn new(writer: Writer, seconds: fn() -> f64) -> Self {
+        let (header, lanes) = (writer.header(), (0..LANES).map(|_| Lane::default()).collect());
+        let (all, gauges, stamping) = Default::default();
+        Self { header, seconds, lanes, all, gauges, stamping, book: Lock::new(Book::new(writer)) }
+    }
+
+    /// `role` matters only the first time.
+    pub fn of_stack(&self, operation: Operation, role: Role, stack: &Stack) -> io::Result<&'static Account> {
+        let site = self.book.lock().site(operation, role, stack)?;
+        self.of_site(site, operation, role)
+    }
+
+    #[inline]
+    pub(super) fn get(&self, index: u32) -> Option<&'static Account> {
+        self.all.get(index as usize).copied()
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &'static Account> {
+        self.all.iter().map(|(_, account)| *account)
+    }
+
+    /// Counts a call that makes nothing.
+    pub fn count(
+        &self,
+        site: &'static Account,
+        lane_choice: &mut LaneChoice,
+        amount: Amount,
+        now: f64,
+    ) -> io::Result<()> {
+        self.post_new(site, lane_choice, amount, now).map(drop)
+    }
+
     /// The site's account in the shared lane.
-    pub(super) fn account(&self, site: SiteId, call: Call, role: Role) -> io::Result<&'static Account> {
-        self.account_in(0, &mut self.lanes[0].0.lock(), site, call, role)
+    pub(super) fn of_site(&self, site: SiteId, operation: Operation, role: Role) -> io::Result<&'static Account> {
+        self.account_in(0, &mut self.lanes[0].0.lock(), site, operation, role)
     }
 
     /// Counts an allocation, and returns the account that took it and its moment.
@@ -111,11 +155,11 @@ impl Ledger {
     pub(super) fn post_new(
         &self,
         shared: &'static Account,
-        pace: &mut Pace,
+        lane_choice: &mut LaneChoice,
         amount: Amount,
         now: f64,
     ) -> io::Result<(&'static Account, u64)> {
-        let (mut lane, account) = self.enter_lane(shared, pace, now)?;
+        let (mut lane, account) = self.enter_lane(shared, lane_choice, now)?;
         lane.uncounted_moments += u64::from(account.moves_clock());
         let clock = &self.header.clock;
         let batch =
@@ -126,7 +170,7 @@ impl Ledger {
             _ => born,
         };
         self.observe(account, moments)?;
-        if account.call.kind.is_call() && account.call.kind != culeak_record::Kind::Cost {
+        if account.operation.kind.is_call() && account.operation.kind != culeak_record::Kind::Cost {
             account.tally.count_call(amount);
         } else {
             account.tally.make(account.gauge, amount, now);
@@ -142,13 +186,13 @@ impl Ledger {
         Ok(())
     }
 
-    /// A block has been seen inside this site's memory.
-    pub fn mark_segment(&self, account: &Account) -> io::Result<()> {
+    /// A block of this pool's has been seen inside this site's memory.
+    pub fn mark_segment(&self, account: &Account, pool: &str) -> io::Result<()> {
         if !account.is_segment.swap(true, Relaxed) {
             self.post(account, Tally::become_segment)?;
             self.book.lock().set_role(account.site, Role::Segment);
         }
-        Ok(())
+        self.book.lock().label(account.site, "pool", pool)
     }
 
     /// The gauges of a device, or of what is on none. The shared lane's comes first.
@@ -159,7 +203,7 @@ impl Ledger {
     /// What each wanted site holds now, over all its lanes. Those that hold nothing are left out.
     pub(super) fn resident_by_site(&self, is_wanted: impl Fn(&Account) -> bool) -> Map<SiteId, Amount> {
         let mut sites: Map<SiteId, Amount> = Map::default();
-        for (_, account) in self.accounts.iter().filter(|(_, account)| is_wanted(account)) {
+        for account in self.all().filter(|account| is_wanted(account)) {
             let resident = account.tally.resident();
             if resident != Amount::default() {
                 let sum = sites.entry(account.site).or_default();
@@ -200,24 +244,24 @@ impl Ledger {
     fn enter_lane(
         &self,
         shared: &'static Account,
-        pace: &mut Pace,
+        lane_choice: &mut LaneChoice,
         now: f64,
     ) -> io::Result<(Guard<'_, LaneState>, &'static Account)> {
-        pace.count_event(now);
-        if pace.is_aside {
-            let mut lane = self.lanes[pace.side_lane].0.lock();
+        lane_choice.count_event(now);
+        if lane_choice.is_aside {
+            let mut lane = self.lanes[lane_choice.side_lane].0.lock();
             if let Some(&account) = lane.accounts.get(&shared.site) {
                 return Ok((lane, account));
             }
             if !self.book.lock().is_full() {
                 let role = if shared.is_segment() { Role::Segment } else { shared.role };
                 return self
-                    .account_in(pace.side_lane, &mut lane, shared.site, shared.call, role)
+                    .account_in(lane_choice.side_lane, &mut lane, shared.site, shared.operation, role)
                     .map(|own| (lane, own));
             }
         }
         let lane = self.lanes[0].0.try_lock().unwrap_or_else(|| {
-            pace.count_collision();
+            lane_choice.count_collision();
             self.lanes[0].0.lock()
         });
         Ok((lane, shared))
@@ -229,24 +273,25 @@ impl Ledger {
         lane: usize,
         state: &mut LaneState,
         site: SiteId,
-        call: Call,
+        operation: Operation,
         role: Role,
     ) -> io::Result<&'static Account> {
         if let Some(known) = state.accounts.get(&site) {
             return Ok(known);
         }
         let mut book = self.book.lock();
-        let (gauge_id, gauge) = self.gauge_in(state, &mut book, call.device.filter(|_| call.kind.occupies_device()))?;
-        let (tally_id, tally) = book.writer.tally(site, call.kind, role, gauge_id)?;
+        let (gauge_id, gauge) =
+            self.gauge_in(state, &mut book, operation.device.filter(|_| operation.kind.occupies_device()))?;
+        let (tally_id, tally) = book.writer.tally(site, operation.kind, role, gauge_id)?;
         if lane != 0 {
             book.writer.separate()?;
         }
         // The book's lock makes this the next index.
         let account = Box::leak(Box::new(Account {
             site,
-            call,
+            operation,
             role,
-            index: self.accounts.count() as u32,
+            index: self.all.count() as u32,
             lane,
             tally_id,
             tally,
@@ -255,7 +300,7 @@ impl Ledger {
             is_segment: AtomicBool::new(role == Role::Segment),
             traced_frees: AtomicU32::new(0),
         }));
-        self.accounts.push(account);
+        self.all.push(account);
         state.accounts.insert(site, account);
         Ok(account)
     }

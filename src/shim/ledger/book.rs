@@ -1,40 +1,23 @@
 //! Writes each module, text, frame and site to the record once.
 
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::sync::Arc;
 
+use culeak_record::captured::{Frame, Stack};
 use culeak_record::layout::{FREE_SITE_LIMIT, SITE_BYTES_LIMIT, SITE_LIMIT, SiteWords};
 use culeak_record::{FrameId, Kind, Language, Module, ModuleId, NewSite, Note, Role, SiteId, Writer};
+use culeak_report::recording;
+use foldhash::fast::FixedState;
 
 use super::Map;
 
 /// Longer names are cut, so that no program can make a record of any size with them.
 const LONGEST_TEXT: usize = 4096;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Frame {
-    Native { module: Arc<Module>, offset: u64 },
-    Source(SourceFrame),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct SourceFrame {
-    pub language: Language,
-    pub function: String,
-    pub file: String,
-    pub line: Option<u32>,
-}
-
-/// Innermost first.
-#[derive(Clone, Debug, Default)]
-pub struct Stack {
-    pub frames: Vec<Frame>,
-    pub is_cut: bool,
-}
-
 /// All that tells one site from another, but its stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Call {
+pub struct Operation {
     pub kind: Kind,
     pub api: &'static str,
     pub device: Option<u32>,
@@ -46,32 +29,68 @@ enum FrameKey {
     Source(Language, u32, u32, Option<u32>),
 }
 
-pub(super) struct Book {
+pub struct Book {
     pub writer: Writer,
     modules: Map<Arc<Module>, ModuleId>,
     texts: Map<String, u32>,
     frames: Map<FrameKey, FrameId>,
-    sites: Map<(Call, Box<[FrameId]>, bool), SiteId>,
+    sites: Map<(Operation, Box<[FrameId]>, bool), SiteId>,
     /// By site.
-    written: Vec<(&'static SiteWords, Box<[FrameId]>, bool)>,
+    written: Vec<WrittenSite>,
     /// How many of those are frees.
     free_sites: usize,
     notes: Vec<Note>,
-    pub site_limit: usize,
+    labels: Map<(SiteId, u32), u32>,
+    pub unnamed: Unnamed,
+    /// The frames that have been in `unnamed`.
+    telling_frames: HashSet<FrameId, FixedState>,
+    pub(super) site_limit: usize,
 }
 
-impl Frame {
-    pub fn is_interpreter(&self) -> bool {
-        matches!(self, Self::Native { module, .. } if module.is_interpreter)
-    }
+struct WrittenSite {
+    words: &'static SiteWords,
+    stack: Box<[FrameId]>,
+    is_cut: bool,
+}
+
+/// What new sites have brought, whose names are yet to be looked up in the program's files.
+#[derive(Default)]
+pub struct Unnamed {
+    /// By module and offset.
+    pub frames: Map<Arc<Module>, BTreeMap<u64, FrameId>>,
+    /// Of modules and source files.
+    pub paths: Vec<String>,
 }
 
 impl Book {
-    pub fn new(writer: Writer) -> Self {
-        let (modules, texts, frames, sites, written, notes) = Default::default();
-        Self { writer, modules, texts, frames, sites, written, free_sites: 0, notes, site_limit: SITE_LIMIT }
+    pub(super) fn new(writer: Writer) -> Self {
+        let (modules, texts, frames, sites, written, notes, labels, unnamed, telling_frames) = Default::default();
+        let (free_sites, site_limit) = (0, SITE_LIMIT);
+        Self {
+            writer,
+            modules,
+            texts,
+            frames,
+            sites,
+            written,
+            free_sites,
+            notes,
+            labels,
+            unnamed,
+            telling_frames,
+            site_limit,
+        }
     }
 
+    pub fn label(&mut self, site: SiteId, key: &str, value: &str) -> io::Result<()> {
+        let (key, value) = (self.text(key)?, self.text(value)?);
+        if self.labels.insert((site, key), value) != Some(value) {
+            self.writer.label(site, key, value)?;
+        }
+        Ok(())
+    }
+
+    /// Each note is written once.
     pub fn note(&mut self, note: Note) -> io::Result<()> {
         if !self.notes.contains(&note) {
             self.writer.note(&note)?;
@@ -80,7 +99,7 @@ impl Book {
         Ok(())
     }
 
-    pub fn is_full(&self) -> bool {
+    pub(super) fn is_full(&self) -> bool {
         self.written.len() - self.free_sites >= self.site_limit || self.writer.bytes() >= SITE_BYTES_LIMIT
     }
 
@@ -89,55 +108,67 @@ impl Book {
         self.free_sites < FREE_SITE_LIMIT / 2 && !self.is_full()
     }
 
-    pub fn site(&mut self, call: Call, role: Role, stack: &Stack) -> io::Result<SiteId> {
+    pub(super) fn site(&mut self, operation: Operation, role: Role, stack: &Stack) -> io::Result<SiteId> {
         let ids = stack.frames.iter().map(|frame| self.frame(frame)).collect::<io::Result<Option<Vec<_>>>>()?;
-        let Some(ids) = ids else { return self.overflow_site(call, role) };
+        let Some(ids) = ids else { return self.overflow_site(operation, role) };
+        self.ask_for_names(operation.kind, stack, &ids);
         let telling = ids.iter().zip(&stack.frames).filter(|(_, frame)| !frame.is_interpreter()).map(|(id, _)| *id);
-        self.site_of(call, role, (telling.collect(), stack.is_cut), ids.into())
+        self.site_of(operation, role, (telling.collect(), stack.is_cut), ids.into())
     }
 
     /// Another call from the same stack.
-    pub fn site_beside(&mut self, other: SiteId, call: Call, role: Role) -> io::Result<SiteId> {
+    pub(super) fn site_beside(&mut self, other: SiteId, operation: Operation, role: Role) -> io::Result<SiteId> {
         let (stack, is_cut) =
-            self.written.get(other.0 as usize).map(|site| (site.1.clone(), site.2)).unwrap_or_default();
-        self.site_of(call, role, (stack.clone(), is_cut), stack)
+            self.written.get(other.0 as usize).map(|site| (site.stack.clone(), site.is_cut)).unwrap_or_default();
+        self.site_of(operation, role, (stack.clone(), is_cut), stack)
     }
 
-    pub fn set_role(&self, site: SiteId, role: Role) {
-        self.written.get(site.0 as usize).inspect(|site| site.0.set_role(role));
+    pub(super) fn set_role(&self, site: SiteId, role: Role) {
+        self.written.get(site.0 as usize).inspect(|site| site.words.set_role(role));
+    }
+
+    fn ask_for_names(&mut self, kind: Kind, stack: &Stack, ids: &[FrameId]) {
+        for (frame, &id) in stack.frames.iter().zip(ids).take(recording::telling_frames(kind, stack)) {
+            if let Frame::Native { module, offset } = frame
+                && !module.is_interpreter
+                && self.telling_frames.insert(id)
+            {
+                self.unnamed.frames.entry(module.clone()).or_default().insert(*offset, id);
+            }
+        }
     }
 
     fn site_of(
         &mut self,
-        call: Call,
+        operation: Operation,
         role: Role,
         key: (Box<[FrameId]>, bool),
         stack: Box<[FrameId]>,
     ) -> io::Result<SiteId> {
-        let key = (call, key.0, key.1);
+        let key = (operation, key.0, key.1);
         if let Some(&known) = self.sites.get(&key) {
             return Ok(known);
         }
         if self.is_full() && !stack.is_empty() {
-            return self.overflow_site(call, role);
+            return self.overflow_site(operation, role);
         }
-        if call.kind == Kind::Free && self.free_sites >= FREE_SITE_LIMIT && !stack.is_empty() {
-            return self.site_of(call, role, (Box::default(), true), Box::default());
+        if operation.kind == Kind::Free && self.free_sites >= FREE_SITE_LIMIT && !stack.is_empty() {
+            return self.site_of(operation, role, (Box::default(), true), Box::default());
         }
-        self.free_sites += usize::from(call.kind == Kind::Free);
-        let api = self.text(call.api)?;
-        let site = NewSite { kind: call.kind, role, api, device: call.device, stack: &stack, cut: key.2 };
+        self.free_sites += usize::from(operation.kind == Kind::Free);
+        let api = self.text(operation.api)?;
+        let site = NewSite { kind: operation.kind, role, api, device: operation.device, stack: &stack, cut: key.2 };
         let (id, words) = self.writer.site(&site)?;
-        self.written.push((words, stack, key.2));
+        self.written.push(WrittenSite { words, stack, is_cut: key.2 });
         self.sites.insert(key, id);
         Ok(id)
     }
 
-    fn overflow_site(&mut self, call: Call, role: Role) -> io::Result<SiteId> {
+    fn overflow_site(&mut self, operation: Operation, role: Role) -> io::Result<SiteId> {
         if !self.notes.iter().any(|note| matches!(note, Note::SiteLimit { .. })) {
             self.note(Note::SiteLimit { limit: (self.written.len() - self.free_sites) as u64 })?;
         }
-        self.site_of(call, role, (Box::default(), true), Box::default())
+        self.site_of(operation, role, (Box::default(), true), Box::default())
     }
 
     /// `None` for a new frame when the record is full.
@@ -149,7 +180,12 @@ impl Book {
             Frame::Source(at) if is_full && ![&at.function, &at.file].iter().all(|t| self.texts.contains_key(*t)) => {
                 return Ok(None);
             }
-            Frame::Source(at) => FrameKey::Source(at.language, self.text(&at.function)?, self.text(&at.file)?, at.line),
+            Frame::Source(at) => {
+                if !self.texts.contains_key(&at.file) {
+                    self.unnamed.paths.push(at.file.clone());
+                }
+                FrameKey::Source(at.language, self.text(&at.function)?, self.text(&at.file)?, at.line)
+            }
         };
         let id = match (self.frames.get(&key), key) {
             (Some(&known), _) => return Ok(Some(known)),
@@ -169,6 +205,7 @@ impl Book {
         }
         let id = self.writer.module(module)?;
         self.modules.insert(module.clone(), id);
+        self.unnamed.paths.push(module.path.clone());
         Ok(id)
     }
 

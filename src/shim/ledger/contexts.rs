@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::*};
 use culeak_record::layout::ObjectWords;
 use culeak_record::{Amount, Kind, Role};
 
-use super::{Account, ContextId, Ending, Key, Ledger, Pace, Resource, Space};
+use super::{Account, ContextId, Ending, Key, LaneChoice, Objects, Resource, Resources, Space};
 use crate::guest::Lock;
 
 #[derive(Clone, Copy)]
@@ -20,8 +20,9 @@ pub struct Context {
     object: Option<&'static ObjectWords>,
 }
 
-#[derive(Default)]
 pub struct Contexts {
+    resources: &'static Resources,
+    objects: &'static Objects,
     live: Lock<Vec<Context>>,
     generation: AtomicU64,
     count: AtomicUsize,
@@ -37,6 +38,11 @@ impl Context {
 }
 
 impl Contexts {
+    pub(super) fn new(resources: &'static Resources, objects: &'static Objects) -> Self {
+        let (live, generation, count) = Default::default();
+        Self { resources, objects, live, generation, count }
+    }
+
     /// Changes whenever a context begins or ends.
     #[inline]
     pub fn generation(&self) -> u64 {
@@ -72,21 +78,24 @@ impl Contexts {
         *retains = retains.saturating_add_signed(change);
         Some(*retains)
     }
-}
 
-impl Ledger {
     /// Two threads may both have thought themselves the first to retain a primary context. The second only counts.
-    pub fn begin_context(&self, site: &'static Account, handle: u64, is_primary: bool, bytes: u64) -> io::Result<()> {
-        let (device, mut live) = (site.call.device.unwrap_or(0), self.contexts.live.lock());
+    pub fn begin(&self, site: &'static Account, handle: u64, is_primary: bool, bytes: u64) -> io::Result<()> {
+        let (device, mut live) = (site.operation.device.unwrap_or(0), self.live.lock());
         let same = live.iter_mut().find(|other| is_primary && other.handle == handle);
         if let Some(retains) = same.and_then(|context| context.retains.as_mut()) {
             *retains += 1;
             return Ok(());
         }
         let id = (1..ContextId::ENDED.0).map(ContextId).find(|&id| live.iter().all(|other| other.id != id));
-        let key = self.fresh_key(Space::Numbered);
-        self.make(site, &mut Pace::default(), Resource { key, bytes, context: ContextId::NONE }, (self.seconds)())?;
-        let object = self.begin_object(site.site, bytes)?;
+        let key = self.resources.fresh_key(Space::Numbered);
+        self.resources.make(
+            site,
+            &mut LaneChoice::default(),
+            Resource { key, bytes, context: ContextId::NONE },
+            (self.resources.accounts.seconds)(),
+        )?;
+        let object = self.objects.begin(site.site, bytes)?;
         live.push(Context {
             handle,
             device,
@@ -95,38 +104,34 @@ impl Ledger {
             key,
             object,
         });
-        self.contexts.note_change(&live);
+        self.note_change(&live);
         Ok(())
     }
 
     /// What the program left in the context stays live. What the driver and libraries kept there for themselves is freed.
-    pub fn end_context(&self, context: &Context, ending: Ending) -> io::Result<()> {
-        let mut live = self.contexts.live.lock();
+    pub fn end(&self, context: &Context, ending: Ending) -> io::Result<()> {
+        let mut live = self.live.lock();
         let Some(position) = live.iter().position(|other| other.key == context.key) else { return Ok(()) };
         live.remove(position);
-        self.contexts.note_change(&live);
+        self.note_change(&live);
 
         let mut outcome = Ok(());
-        self.live.retain(|entry| {
+        self.resources.live.retain(|entry| {
             let is_inside = entry.context == context.id && context.id != ContextId::NONE;
-            let Some(account) = self.account_of(entry).ok().filter(|_| is_inside) else { return true };
-            let is_programs = account.role != Role::Library && account.call.kind != Kind::Cost;
+            let Some(account) = self.resources.account_of(entry).ok().filter(|_| is_inside) else { return true };
+            let is_programs = account.role != Role::Library && account.operation.kind != Kind::Cost;
             let amount = Amount::one(entry.bytes());
-            let posted =
-                self.post(
-                    account,
-                    |tally, gauge| {
-                        if is_programs { tally.reclaim(gauge, amount) } else { tally.free(gauge, amount) }
-                    },
-                );
+            let posted = self.resources.accounts.post(account, |tally, gauge| {
+                if is_programs { tally.reclaim(gauge, amount) } else { tally.free(gauge, amount) }
+            });
             outcome = std::mem::replace(&mut outcome, Ok(())).and(posted);
             entry.context = ContextId::ENDED;
             is_programs
         });
         // One that a shutdown ended is still reported as idle, if it was.
         if ending == Ending::Freed {
-            self.end_object(context.object);
+            self.objects.end(context.object);
         }
-        outcome.and(self.end(context.key, ending))
+        outcome.and(self.resources.end(context.key, ending))
     }
 }

@@ -4,13 +4,14 @@ use std::cmp::Reverse;
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use culeak_record::layout::{FailureWords, MAX_HOLDERS, MAX_PINS};
+use culeak_record::layout::{FailureWords, MAX_LARGEST_SITES, MAX_PINS};
 use culeak_record::{Amount, Failure, Kind, Pin, SiteId};
 
-use super::{Account, Call, Entry, Ledger, Map, Space};
+use super::live::LiveResource;
+use super::{Account, Map, Operation, Resources, Space};
 use crate::guest::Lock;
 
-/// Surveys of the holders take no more than this share of the time of a program that fails again and again.
+/// Surveys of who has the memory take no more than this share of the time of a program that fails again and again.
 const SURVEY_SHARE: f64 = 0.05;
 const FREE_SURVEYS: u64 = 16;
 
@@ -24,7 +25,8 @@ pub struct Shortage {
     pub idle_bytes: Option<u64>,
 }
 
-pub(super) struct Failures {
+pub struct Failures {
+    resources: &'static Resources,
     known: Lock<Map<SiteId, Known>>,
     /// The smallest request that has failed and not yet succeeded.
     smallest: AtomicU64,
@@ -32,29 +34,34 @@ pub(super) struct Failures {
 
 struct Known {
     failure: Failure,
-    call: Call,
+    operation: Operation,
     words: &'static FailureWords,
     next_survey: f64,
 }
 
-impl Default for Failures {
-    fn default() -> Self {
-        Self { known: Lock::default(), smallest: AtomicU64::new(u64::MAX) }
+impl Failures {
+    pub(super) fn new(resources: &'static Resources) -> Self {
+        Self { resources, known: Lock::default(), smallest: AtomicU64::new(u64::MAX) }
     }
-}
 
-impl Ledger {
-    pub fn fail(&self, site: &Account, shortage: Shortage) -> io::Result<()> {
-        let (now, mut all) = ((self.seconds)(), self.failures.known.lock());
+    pub fn add(&self, site: &Account, shortage: Shortage) -> io::Result<()> {
+        let (now, mut all) = ((self.resources.accounts.seconds)(), self.known.lock());
         let earlier = all.remove(&site.site);
-        let words = earlier.as_ref().map_or_else(|| self.with_writer(|w| w.failure()), |known| Ok(known.words))?;
+        let words = match &earlier {
+            Some(known) => known.words,
+            None => self.resources.accounts.book.lock().writer.failure()?,
+        };
         let (failures, first_seconds) =
             earlier.as_ref().map_or((1, now), |e| (e.failure.failures + 1, e.failure.first_seconds));
-        let (holders, pins, next_survey) = match earlier {
+        let (largest_sites, pins, next_survey) = match earlier {
             Some(known) if failures > FREE_SURVEYS && now < known.next_survey => {
-                (known.failure.holders, known.failure.pins, known.next_survey)
+                (known.failure.largest_sites, known.failure.pins, known.next_survey)
             }
-            _ => (self.holders(site.call), self.pins(site.call), now + ((self.seconds)() - now) / SURVEY_SHARE),
+            _ => (
+                self.largest_sites(site.operation),
+                self.pins(site.operation),
+                now + ((self.resources.accounts.seconds)() - now) / SURVEY_SHARE,
+            ),
         };
         let failure = Failure {
             site: site.site,
@@ -67,18 +74,18 @@ impl Ledger {
             own_bytes: shortage.own_bytes,
             other_process_bytes: shortage.other_process_bytes,
             idle_bytes: shortage.idle_bytes,
-            holders,
+            largest_sites,
             pins,
         };
         words.write(&failure);
-        self.header.seconds.set(now);
-        self.failures.smallest.fetch_min(shortage.requested_bytes.unwrap_or(u64::MAX - 1), Relaxed);
-        all.insert(site.site, Known { failure, call: site.call, words, next_survey });
+        self.resources.accounts.header.seconds.set(now);
+        self.smallest.fetch_min(shortage.requested_bytes.unwrap_or(u64::MAX - 1), Relaxed);
+        all.insert(site.site, Known { failure, operation: site.operation, words, next_survey });
         Ok(())
     }
 
     pub fn latest_shortage(&self, site: &Account) -> Option<Shortage> {
-        let all = self.failures.known.lock();
+        let all = self.known.lock();
         let Failure { requested_bytes, free_bytes, own_bytes, other_process_bytes, idle_bytes, .. } =
             all.get(&site.site)?.failure;
         Some(Shortage { requested_bytes, free_bytes, own_bytes, other_process_bytes, idle_bytes })
@@ -87,69 +94,79 @@ impl Ledger {
     /// What visible pools have reserved on the device and not handed out, if there are any.
     pub fn idle_in_segments(&self, device: Option<u32>) -> Option<u64> {
         let bytes = |is_wanted: fn(&Account) -> bool| {
-            let accounts =
-                self.accounts.iter().filter(|(_, account)| account.call.device == device && is_wanted(account));
-            accounts.map(|(_, account)| account.tally.resident().bytes).reduce(u64::saturating_add)
+            let accounts = self
+                .resources
+                .accounts
+                .all()
+                .filter(|account| account.operation.device == device && is_wanted(account));
+            accounts.map(|account| account.tally.resident().bytes).reduce(u64::saturating_add)
         };
-        Some(bytes(Account::is_segment)?.saturating_sub(bytes(|account| account.call.kind == Kind::Block)?))
+        Some(bytes(Account::is_segment)?.saturating_sub(bytes(|account| account.operation.kind == Kind::Block)?))
     }
 
     #[inline]
-    pub(super) fn note_success(&self, call: Call, bytes: u64) {
-        let smallest = self.failures.smallest.load(Relaxed);
-        if bytes >= smallest || smallest != u64::MAX && !call.kind.is_memory() {
-            self.recover(call, bytes);
+    pub fn note_success(&self, operation: Operation, bytes: u64) {
+        let smallest = self.smallest.load(Relaxed);
+        if bytes >= smallest || smallest != u64::MAX && !operation.kind.is_memory() {
+            self.recover(operation, bytes);
         }
     }
 
     #[cold]
-    fn recover(&self, call: Call, bytes: u64) {
-        let mut all = self.failures.known.lock();
+    fn recover(&self, operation: Operation, bytes: u64) {
+        let mut all = self.known.lock();
         let mut smallest = u64::MAX;
         for known in all.values_mut().filter(|known| !known.failure.recovered) {
-            let is_alike = known.call.kind == call.kind
-                || call.kind.is_memory() && call.kind.occupies_device() && known.call.kind.occupies_device();
+            let is_alike = known.operation.kind == operation.kind
+                || operation.kind.is_memory()
+                    && operation.kind.occupies_device()
+                    && known.operation.kind.occupies_device();
             let is_as_large =
-                known.failure.requested_bytes.map_or(known.call.kind == call.kind, |asked| bytes >= asked);
-            if known.call.device == call.device && is_alike && is_as_large {
+                known.failure.requested_bytes.map_or(known.operation.kind == operation.kind, |asked| bytes >= asked);
+            if known.operation.device == operation.device && is_alike && is_as_large {
                 known.failure.recovered = true;
                 known.words.write(&known.failure);
             } else {
                 smallest = smallest.min(known.failure.requested_bytes.unwrap_or(u64::MAX - 1));
             }
         }
-        self.failures.smallest.store(smallest, Relaxed);
+        self.smallest.store(smallest, Relaxed);
     }
 
-    fn holders(&self, failed: Call) -> Vec<(SiteId, Amount)> {
-        let competes = |call: Call| match failed.kind.occupies_device() {
-            true => call.kind.occupies_device() && (call.device == failed.device || failed.device.is_none()),
-            false => call.kind == failed.kind,
+    fn largest_sites(&self, failed: Operation) -> Vec<(SiteId, Amount)> {
+        let competes = |operation: Operation| match failed.kind.occupies_device() {
+            true => operation.kind.occupies_device() && (operation.device == failed.device || failed.device.is_none()),
+            false => operation.kind == failed.kind,
         };
-        let held = self.resident_by_site(|account| competes(account.call) && !account.is_segment());
-        let mut holders: Vec<_> = held.into_iter().filter(|(_, amount)| amount.bytes != 0).collect();
-        holders.sort_unstable_by_key(|&(site, amount)| (Reverse(amount.bytes), site));
-        holders.truncate(MAX_HOLDERS);
-        holders
+        let held =
+            self.resources.accounts.resident_by_site(|account| competes(account.operation) && !account.is_segment());
+        let mut largest_sites: Vec<_> = held.into_iter().filter(|(_, amount)| amount.bytes != 0).collect();
+        largest_sites.sort_unstable_by_key(|&(site, amount)| (Reverse(amount.bytes), site));
+        largest_sites.truncate(MAX_LARGEST_SITES);
+        largest_sites
     }
 
     /// Shares out each mostly idle segment among the blocks that keep it from being given back.
-    fn pins(&self, failed: Call) -> Vec<Pin> {
-        let on_device =
-            |entry: &Entry| self.account_of(entry).ok().filter(|account| account.call.device == failed.device);
-        let is_segment =
-            |entry: &Entry| entry.key().space == Space::Address && on_device(entry).is_some_and(Account::is_segment);
-        let segments = self.live.select(|entry| !entry.is_reclaimed() && is_segment(entry));
-        let mut blocks =
-            self.live.select(|e| !segments.is_empty() && e.key().space == Space::Block && on_device(e).is_some());
-        blocks.sort_unstable_by_key(|block| block.key().id);
+    fn pins(&self, failed: Operation) -> Vec<Pin> {
+        let on_device = |entry: &LiveResource| {
+            self.resources.account_of(entry).ok().filter(|account| account.operation.device == failed.device)
+        };
+        let is_segment = |entry: &LiveResource| {
+            entry.key().space == Space::Address && on_device(entry).is_some_and(Account::is_segment)
+        };
+        let segments = self.resources.live.select(|entry| !entry.is_reclaimed() && is_segment(entry));
+        let mut blocks = self
+            .resources
+            .live
+            .select(|e| !segments.is_empty() && e.key().space == Space::Block && on_device(e).is_some());
+        blocks.sort_unstable_by_key(|block| block.key().address());
 
         let mut pins: Map<SiteId, Pin> = Map::default();
         for segment in segments {
-            let index_of = |address| blocks.partition_point(|block| block.key().id < address);
+            let index_of = |address| blocks.partition_point(|block| block.key().address() < address);
             let inside =
                 &blocks[index_of(segment.key().id)..index_of(segment.key().id.saturating_add(segment.bytes()))];
-            let idle_bytes = segment.bytes().saturating_sub(inside.iter().map(Entry::bytes).sum());
+            let idle_bytes = segment.bytes().saturating_sub(inside.iter().map(LiveResource::bytes).sum());
             for block in inside.iter().filter(|_| idle_bytes >= segment.bytes() / 2) {
                 let Some(site) = on_device(block).map(|account| account.site) else { continue };
                 let pin = pins.entry(site).or_insert(Pin { site, blocks: Amount::default(), idle_bytes: 0 });

@@ -2,27 +2,33 @@
 
 use std::io;
 
-use culeak_record::{Amount, Holder, Note, SiteId};
+use culeak_record::{Amount, Holder, Note, Sighting, SiteId};
 use culeak_report::Made;
 
-use super::{Ledger, Map};
+use super::{Map, Resources};
+use crate::guest::Lock;
 
 /// A few objects may be lost from sight for a moment, as while an operation works on them.
 const OBJECTS_TO_RETRACT: u64 = 8;
 /// Less than either is no reason to stop the program, though it is searched for along with more.
 const NOTABLE: Amount = Amount { count: 8, bytes: 16 << 20 };
 
+pub struct Holders {
+    resources: &'static Resources,
+    searches: Lock<Searches>,
+}
+
 #[derive(Default)]
-pub(super) struct Holders {
+struct Searches {
     /// What the sites had at the latest polls, the newest first.
     polled: [Map<SiteId, Amount>; 3],
     /// The most that each site has had at a search.
     searched: Map<SiteId, Amount>,
     /// With the bytes that the site had.
-    written: Map<SiteId, (Holder, u64)>,
+    written: Map<SiteId, (Sighting, u64)>,
 }
 
-impl Holders {
+impl Searches {
     /// Returns whether a search is due.
     fn poll(&mut self, now: Map<SiteId, Amount>) -> bool {
         self.polled.rotate_right(1);
@@ -42,40 +48,47 @@ impl Holders {
     }
 }
 
-impl Ledger {
+impl Holders {
+    pub(super) fn new(resources: &'static Resources) -> Self {
+        Self { resources, searches: Lock::default() }
+    }
+
     pub fn poll_for_growth(&self) -> bool {
         let now = self.memory_by_site();
-        self.holders.lock().poll(now)
+        self.searches.lock().poll(now)
     }
 
     pub fn begin_search(&self, only_grown: bool) -> io::Result<Vec<Made>> {
-        self.note(Note::HoldersSought)?;
-        let mut holders = self.holders.lock();
-        let due = if only_grown { holders.grown().collect() } else { self.memory_by_site() };
+        self.resources.accounts.book.lock().note(Note::HoldersSought)?;
+        let mut searches = self.searches.lock();
+        let due = if only_grown { searches.grown().collect() } else { self.memory_by_site() };
         for (&site, &now) in &due {
-            let most = holders.searched.entry(site).or_default();
+            let most = searches.searched.entry(site).or_default();
             *most = most.most(now);
         }
-        self.made_since(0, |account| due.contains_key(&account.site))
+        self.resources.made_since(0, |account| due.contains_key(&account.site))
     }
 
-    /// An empty path says that the holder is unknown. What holds a remnant does not replace what held the bulk.
-    pub fn set_holder(&self, site: SiteId, seen: Amount, path: &str) -> io::Result<()> {
-        let (mut holders, holder) = (self.holders.lock(), Holder { path: path.into(), objects: seen.count });
-        let replaces = match holders.written.get(&site) {
-            Some((earlier, bytes)) if *earlier == holder || seen.bytes < bytes / 2 => false,
-            Some(_) => !path.is_empty() || seen.count >= OBJECTS_TO_RETRACT,
-            None => !path.is_empty() && holders.searched.contains_key(&site),
+    /// What holds a remnant does not replace what held the bulk.
+    pub fn set(&self, site: SiteId, seen: Amount, holder: Holder) -> io::Result<()> {
+        let (mut searches, is_known) = (self.searches.lock(), holder.is_known());
+        let sighting = Sighting { holder, objects: seen.count };
+        let replaces = match searches.written.get(&site) {
+            Some((earlier, bytes)) if *earlier == sighting || seen.bytes < bytes / 2 => false,
+            Some(_) => is_known || seen.count >= OBJECTS_TO_RETRACT,
+            None => is_known && searches.searched.contains_key(&site),
         };
         if replaces {
-            self.with_writer(|writer| writer.holder(site, &holder))?;
-            holders.written.insert(site, (holder, seen.bytes));
+            self.resources.accounts.book.lock().writer.holder(site, &sighting)?;
+            searches.written.insert(site, (sighting, seen.bytes));
         }
         Ok(())
     }
 
     fn memory_by_site(&self) -> Map<SiteId, Amount> {
-        self.resident_by_site(|account| account.call.kind.may_have_holder() && account.is_programs())
+        self.resources
+            .accounts
+            .resident_by_site(|account| account.operation.kind.may_have_holder() && account.is_programs())
     }
 }
 
@@ -85,12 +98,12 @@ mod tests {
 
     /// The polls at which a search was due, for a site with these counts of 1 KiB.
     fn searches(counts: impl IntoIterator<Item = u64>) -> Vec<usize> {
-        let mut holders = Holders::default();
+        let mut searches = Searches::default();
         let is_due = |&(_, count): &(usize, u64)| {
             let now = (count != 0).then_some((SiteId(0), Amount { count, bytes: count << 10 }));
-            let is_due = holders.poll(now.into_iter().collect());
-            let grown: Vec<_> = holders.grown().filter(|_| is_due).collect();
-            holders.searched.extend(grown);
+            let is_due = searches.poll(now.into_iter().collect());
+            let grown: Vec<_> = searches.grown().filter(|_| is_due).collect();
+            searches.searched.extend(grown);
             is_due
         };
         counts.into_iter().enumerate().filter(is_due).map(|(poll, _)| poll).collect()

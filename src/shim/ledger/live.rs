@@ -1,12 +1,14 @@
 //! The table from an address or a handle to what is alive there. It stays in private memory.
 
 use culeak_record::SiteId;
+use culeak_report::pools::Blocks;
 use hashbrown::HashTable;
 
-use crate::guest::{Guard, Lock};
-use crate::stack::mix;
+use crate::guest::{Guard, Lock, mix};
 
 const SHARDS: usize = 1024;
+/// No address has more. A block's key has its pool's number above them.
+const ADDRESS_BITS: u32 = 56;
 
 /// A range of numbers within which the driver or a library never has two live things alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +41,19 @@ pub struct Key {
     pub id: u64,
 }
 
+impl Key {
+    /// One pool can be built on another, and then their blocks share addresses.
+    #[inline]
+    pub fn block(pool: &Blocks, address: u64) -> Self {
+        Self { space: Space::Block, id: u64::from(pool.number) << ADDRESS_BITS | address }
+    }
+
+    /// The address or handle as the program knows it.
+    pub fn address(self) -> u64 {
+        if self.space == Space::Block { self.id % (1 << ADDRESS_BITS) } else { self.id }
+    }
+}
+
 /// Names a context among the live ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ContextId(pub(super) u8);
@@ -51,7 +66,7 @@ impl ContextId {
 
 /// Packed into 24 bytes, since there may be millions.
 #[derive(Clone, Copy, Debug)]
-pub struct Entry {
+pub struct LiveResource {
     id: u64,
     pub(super) account: u32,
     /// The low bits of the moment at which it was made.
@@ -62,7 +77,7 @@ pub struct Entry {
     pub(super) context: ContextId,
 }
 
-impl Entry {
+impl LiveResource {
     #[inline]
     pub(super) fn new(key: Key, bytes: u64, account: u32, born: u64, context: ContextId) -> Self {
         let (bytes_low, bytes_high) = (bytes as u32, (bytes >> 32) as u16);
@@ -110,7 +125,7 @@ impl Departed {
 
 #[derive(Default)]
 struct Shard {
-    entries: HashTable<Entry>,
+    entries: HashTable<LiveResource>,
     departed: [Departed; 4],
 }
 
@@ -130,7 +145,7 @@ impl Default for LiveTable {
 impl LiveTable {
     /// Returns what was under the same key.
     #[inline]
-    pub fn insert(&self, entry: Entry) -> Option<Entry> {
+    pub fn insert(&self, entry: LiveResource) -> Option<LiveResource> {
         let (hash, mut shard) = self.shard(entry.key());
         if shard.entries.capacity() == 0 {
             // Large enough that neighbours on the heap share no busy cache line.
@@ -146,7 +161,7 @@ impl LiveTable {
     }
 
     #[inline]
-    pub fn remove(&self, key: Key) -> Option<Entry> {
+    pub fn remove(&self, key: Key) -> Option<LiveResource> {
         let (hash, mut shard) = self.shard(key);
         let (entry, _) = shard.entries.find_entry(hash, |entry| entry.key() == key).ok()?.remove();
         if key.space != Space::Block {
@@ -155,7 +170,7 @@ impl LiveTable {
         Some(entry)
     }
 
-    pub fn update<T>(&self, key: Key, change: impl FnOnce(&mut Entry) -> T) -> Option<T> {
+    pub fn update<T>(&self, key: Key, change: impl FnOnce(&mut LiveResource) -> T) -> Option<T> {
         let (hash, mut shard) = self.shard(key);
         shard.entries.find_mut(hash, |entry| entry.key() == key).map(change)
     }
@@ -174,11 +189,11 @@ impl LiveTable {
     }
 
     /// Keeps the entries for which `keep` is true.
-    pub fn retain(&self, mut keep: impl FnMut(&mut Entry) -> bool) {
+    pub fn retain(&self, mut keep: impl FnMut(&mut LiveResource) -> bool) {
         self.0.iter().for_each(|shard| shard.0.lock().entries.retain(&mut keep));
     }
 
-    pub fn select(&self, mut is_wanted: impl FnMut(&Entry) -> bool) -> Vec<Entry> {
+    pub fn select(&self, mut is_wanted: impl FnMut(&LiveResource) -> bool) -> Vec<LiveResource> {
         let mut selected = Vec::new();
         self.0.iter().for_each(|shard| selected.extend(shard.0.lock().entries.iter().filter(|e| is_wanted(e))));
         selected

@@ -5,36 +5,46 @@ use std::io;
 use culeak_record::SiteId;
 use culeak_record::layout::ObjectWords;
 
-use super::Ledger;
+use super::Accounts;
+use crate::guest::Lock;
 
 /// A leak of plans must not make the record grow with the run.
 const MOST_OBJECTS: usize = 4096;
 
-#[derive(Default)]
 pub(super) struct Objects {
+    accounts: &'static Accounts,
+    stock: Lock<Stock>,
+}
+
+#[derive(Default)]
+struct Stock {
     spare: Vec<&'static ObjectWords>,
     made: usize,
 }
 
-impl Ledger {
-    pub(super) fn begin_object(&self, site: SiteId, bytes: u64) -> io::Result<Option<&'static ObjectWords>> {
-        let mut objects = self.objects.lock();
-        let object = match objects.spare.pop() {
+impl Objects {
+    pub fn new(accounts: &'static Accounts) -> Self {
+        Self { accounts, stock: Lock::default() }
+    }
+
+    pub fn begin(&self, site: SiteId, bytes: u64) -> io::Result<Option<&'static ObjectWords>> {
+        let mut stock = self.stock.lock();
+        let object = match stock.spare.pop() {
             Some(spare) => spare,
-            None if objects.made == MOST_OBJECTS => return Ok(None),
+            None if stock.made == MOST_OBJECTS => return Ok(None),
             None => {
-                objects.made += 1;
-                self.with_writer(|writer| writer.object())?
+                stock.made += 1;
+                self.accounts.book.lock().writer.object()?
             }
         };
-        object.begin(site, bytes, (self.seconds)(), self.header.clock.moments());
+        object.begin(site, bytes, (self.accounts.seconds)(), self.accounts.header.clock.moments());
         Ok(Some(object))
     }
 
-    pub(super) fn end_object(&self, object: Option<&'static ObjectWords>) {
+    pub fn end(&self, object: Option<&'static ObjectWords>) {
         if let Some(object) = object {
             object.end();
-            self.objects.lock().spare.push(object);
+            self.stock.lock().spare.push(object);
         }
     }
 }

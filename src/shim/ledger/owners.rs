@@ -5,13 +5,20 @@ use std::io;
 use culeak_record::layout::ObjectWords;
 use culeak_record::{Kind, PlanShape, Role};
 
-use super::{Account, Call, Key, Ledger, Map, Pace, Resource};
+use super::{Account, Key, LaneChoice, Map, Objects, Operation, Resource, Resources};
+use crate::guest::Lock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct OwnerId(u64);
 
+pub struct Owners {
+    resources: &'static Resources,
+    objects: &'static Objects,
+    live: Lock<LiveOwners>,
+}
+
 #[derive(Default)]
-pub(super) struct Owners {
+struct LiveOwners {
     count: u64,
     by_id: Map<OwnerId, Owner>,
     by_key: Map<Key, OwnerId>,
@@ -28,55 +35,66 @@ struct Owner {
     object: Option<&'static ObjectWords>,
 }
 
-impl Ledger {
-    pub fn begin_owner(&self) -> OwnerId {
-        let mut owners = self.owners.lock();
+impl Owners {
+    pub(super) fn new(resources: &'static Resources, objects: &'static Objects) -> Self {
+        Self { resources, objects, live: Lock::default() }
+    }
+
+    pub fn begin(&self) -> OwnerId {
+        let mut owners = self.live.lock();
         owners.count += 1;
         let id = OwnerId(owners.count);
         owners.by_id.insert(id, Owner::default());
         id
     }
 
-    pub fn owner_of(&self, key: Key) -> Option<OwnerId> {
-        self.owners.lock().by_key.get(&key).copied()
+    pub fn find(&self, key: Key) -> Option<OwnerId> {
+        self.live.lock().by_key.get(&key).copied()
     }
 
-    pub fn owned_bytes(&self, id: OwnerId) -> u64 {
-        self.owners.lock().by_id.get(&id).map_or(0, |owner| owner.parts.iter().map(|part| part.bytes).sum())
+    pub fn bytes_of(&self, id: OwnerId) -> u64 {
+        self.live.lock().by_id.get(&id).map_or(0, |owner| owner.parts.iter().map(|part| part.bytes).sum())
     }
 
     /// From now on the live resource with this key grows and shrinks with the owner's parts.
-    pub fn attach_owner(&self, id: OwnerId, key: Key) -> io::Result<()> {
-        let mut owners = self.owners.lock();
+    pub fn attach(&self, id: OwnerId, key: Key) -> io::Result<()> {
+        let mut owners = self.live.lock();
         if let Some(displaced) = owners.by_key.insert(key, id).and_then(|other| owners.by_id.remove(&other)) {
-            self.end_object(displaced.object);
+            self.objects.end(displaced.object);
         }
-        let (Some(owner), Some((entry, account))) = (owners.by_id.get_mut(&id), self.find(key)) else { return Ok(()) };
+        let (Some(owner), Some((entry, account))) = (owners.by_id.get_mut(&id), self.resources.find(key)) else {
+            return Ok(());
+        };
         owner.key = Some(key);
-        if owner.object.is_none() && account.call.kind == Kind::FftPlan {
-            owner.object = self.begin_object(account.site, entry.bytes())?;
+        if owner.object.is_none() && account.operation.kind == Kind::FftPlan {
+            owner.object = self.objects.begin(account.site, entry.bytes())?;
         }
         Ok(())
     }
 
     /// Before the real destroy, since handles are reused at once.
-    pub fn detach_owner(&self, key: Key) -> Option<OwnerId> {
-        let mut owners = self.owners.lock();
+    pub fn detach(&self, key: Key) -> Option<OwnerId> {
+        let mut owners = self.live.lock();
         let id = owners.by_key.remove(&key)?;
         owners.by_id.get_mut(&id)?.key = None;
         Some(id)
     }
 
     /// What is left goes to a site of the library's, beside the one that made the owner.
-    pub fn end_owner(&self, id: OwnerId, maker: &Account, keeps_object: bool, now: f64) -> io::Result<()> {
-        let mut owners = self.owners.lock();
+    pub fn end(&self, id: OwnerId, maker: &Account, keeps_object: bool, now: f64) -> io::Result<()> {
+        let mut owners = self.live.lock();
         let Some(owner) = owners.by_id.remove(&id) else { return Ok(()) };
-        self.end_object(owner.object.filter(|_| !keeps_object));
-        let call = Call { kind: Kind::Device, ..maker.call };
+        self.objects.end(owner.object.filter(|_| !keeps_object));
+        let operation = Operation { kind: Kind::Device, ..maker.operation };
         for part in owner.parts {
             owners.by_part.remove(&part.key);
-            let site = self.book.lock().site_beside(maker.site, call, Role::Library)?;
-            self.make(self.account(site, call, Role::Library)?, &mut Pace::default(), part, now)?;
+            let site = self.resources.accounts.book.lock().site_beside(maker.site, operation, Role::Library)?;
+            self.resources.make(
+                self.resources.accounts.of_site(site, operation, Role::Library)?,
+                &mut LaneChoice::default(),
+                part,
+                now,
+            )?;
         }
         Ok(())
     }
@@ -84,7 +102,7 @@ impl Ledger {
     pub fn add_part(&self, id: OwnerId, part: Resource, now: f64) -> io::Result<()> {
         // An earlier part at the same address went with its context.
         self.remove_part(part.key)?;
-        let mut owners = self.owners.lock();
+        let mut owners = self.live.lock();
         owners.by_part.insert(part.key, id);
         let Some(owner) = owners.by_id.get_mut(&id) else { return Ok(()) };
         owner.parts.push(part);
@@ -93,18 +111,18 @@ impl Ledger {
 
     /// Returns what [`Self::add_part`] needs to undo it.
     pub fn remove_part(&self, key: Key) -> io::Result<Option<(OwnerId, Resource)>> {
-        let mut owners = self.owners.lock();
+        let mut owners = self.live.lock();
         let Some(id) = owners.by_part.remove(&key) else { return Ok(None) };
         let Some(owner) = owners.by_id.get_mut(&id) else { return Ok(None) };
         let Some(position) = owner.parts.iter().rposition(|part| part.key == key) else { return Ok(None) };
         let part = owner.parts.swap_remove(position);
-        self.resize_owner(owner, -(part.bytes as i64), (self.seconds)())?;
+        self.resize_owner(owner, -(part.bytes as i64), (self.resources.accounts.seconds)())?;
         Ok(Some((id, part)))
     }
 
     /// Sets the size of the owner's latest failed allocation, and returns the one before.
     pub fn replace_refused_bytes(&self, id: OwnerId, bytes: Option<u64>) -> Option<u64> {
-        std::mem::replace(&mut self.owners.lock().by_id.get_mut(&id)?.refused_bytes, bytes)
+        std::mem::replace(&mut self.live.lock().by_id.get_mut(&id)?.refused_bytes, bytes)
     }
 
     pub fn describe_plan(&self, id: OwnerId, shape: &PlanShape) {
@@ -112,15 +130,15 @@ impl Ledger {
     }
 
     pub fn count_execution(&self, id: OwnerId, now: f64) {
-        self.object_of(id).inspect(|object| object.count_use(now, self.header.clock.moments()));
+        self.object_of(id).inspect(|object| object.count_use(now, self.resources.accounts.header.clock.moments()));
     }
 
     fn object_of(&self, id: OwnerId) -> Option<&'static ObjectWords> {
-        self.owners.lock().by_id.get(&id)?.object
+        self.live.lock().by_id.get(&id)?.object
     }
 
     fn resize_owner(&self, owner: &Owner, change: i64, now: f64) -> io::Result<()> {
-        let bytes = owner.key.map_or(Ok(None), |key| self.resize(key, change, now))?;
+        let bytes = owner.key.map_or(Ok(None), |key| self.resources.resize(key, change, now))?;
         owner.object.zip(bytes).inspect(|(object, bytes)| object.bytes.set(*bytes));
         Ok(())
     }

@@ -5,54 +5,74 @@ use std::mem::{Discriminant, discriminant};
 
 use culeak_record::layout::RefusalWords;
 use culeak_record::{Pointer, SiteId};
+use culeak_report::pools;
 
-use super::{Entry, Key, Ledger, Map, Space};
+use super::live::LiveResource;
+use super::{Key, Map, Resources, Space};
+use crate::guest::Lock;
 
 /// Finding the allocation around an address means looking at all of them, so a program gets only so many searches.
 const MOST_SEARCHES: u32 = 256;
 const POINTER_SPACES: [Space; 3] = [Space::Address, Space::Registered, Space::Block];
 
+pub struct Refusals {
+    resources: &'static Resources,
+    seen: Lock<Seen>,
+}
+
 #[derive(Default)]
-pub(super) struct Refusals {
+struct Seen {
     known: Map<(SiteId, Discriminant<Pointer>), &'static RefusalWords>,
     searches: u32,
 }
 
-impl Ledger {
+impl Refusals {
+    pub(super) fn new(resources: &'static Resources) -> Self {
+        Self { resources, seen: Lock::default() }
+    }
+
     /// After whatever was withdrawn for the free has been put back.
-    pub fn refuse(&self, site: SiteId, key: Key, status: i32) -> io::Result<()> {
-        let mut refusals = self.refusals.lock();
+    pub fn add(&self, site: SiteId, key: Key, status: i32) -> io::Result<()> {
+        let mut seen = self.seen.lock();
         let pointer = self.identify(key).or_else(|| {
-            refusals.searches = refusals.searches.saturating_add(1);
-            (refusals.searches <= MOST_SEARCHES).then(|| self.enclosing(key))?
+            seen.searches = seen.searches.saturating_add(1);
+            (seen.searches <= MOST_SEARCHES).then(|| self.enclosing(key))?
         });
         let pointer = pointer.unwrap_or(Pointer::Unknown);
-        let known = refusals.known.get(&(site, discriminant(&pointer))).copied();
-        let words = known.map_or_else(|| self.with_writer(|writer| writer.refusal()), Ok)?;
-        refusals.known.insert((site, discriminant(&pointer)), words);
+        let known = seen.known.get(&(site, discriminant(&pointer))).copied();
+        let words = known.map_or_else(|| self.resources.accounts.book.lock().writer.refusal(), Ok)?;
+        seen.known.insert((site, discriminant(&pointer)), words);
         words.count(site, status, key.id, pointer);
         Ok(())
     }
 
     fn identify(&self, key: Key) -> Option<Pointer> {
-        let others = POINTER_SPACES.iter().filter(|_| POINTER_SPACES.contains(&key.space));
-        let live = std::iter::once(&key.space).chain(others).find_map(|&space| self.find(Key { space, ..key }));
+        let mut keys = vec![key];
+        if POINTER_SPACES.contains(&key.space) {
+            keys.extend([Space::Address, Space::Registered].map(|space| Key { space, ..key }));
+            keys.extend(pools::with_blocks().map(|pool| Key::block(pool, key.id)));
+        }
+        let live = keys.into_iter().find_map(|key| self.resources.find(key));
         match live {
             Some((entry, account)) if entry.is_reclaimed() => Some(Pointer::Reclaimed { made: account.site }),
             Some((_, account)) => Some(Pointer::Live { made: account.site }),
             None => {
-                let departed = self.live.departed(key)?;
-                let made = self.accounts.get(departed.account as usize)?.site;
+                let departed = self.resources.live.departed(key)?;
+                let made = self.resources.accounts.get(departed.account)?.site;
                 Some(Pointer::Freed { made, freed: departed.freed_at() })
             }
         }
     }
 
     fn enclosing(&self, key: Key) -> Option<Pointer> {
-        let offset_in = |entry: &Entry| key.id.checked_sub(entry.key().id).filter(|&offset| offset < entry.bytes());
+        let offset_in =
+            |entry: &LiveResource| key.id.checked_sub(entry.key().address()).filter(|&offset| offset < entry.bytes());
         let is_pointer = |key: Key| POINTER_SPACES.contains(&key.space);
-        let around = self.live.select(|entry| is_pointer(key) && is_pointer(entry.key()) && offset_in(entry).is_some());
+        let around = self
+            .resources
+            .live
+            .select(|entry| is_pointer(key) && is_pointer(entry.key()) && offset_in(entry).is_some());
         let smallest = around.iter().min_by_key(|entry| entry.bytes())?;
-        Some(Pointer::Inside { made: self.account_of(smallest).ok()?.site, offset: offset_in(smallest)? })
+        Some(Pointer::Inside { made: self.resources.account_of(smallest).ok()?.site, offset: offset_in(smallest)? })
     }
 }

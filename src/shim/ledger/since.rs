@@ -5,12 +5,13 @@ use std::io;
 use culeak_record::Kind;
 use culeak_report::Made;
 
-use super::{Account, Entry, Ledger, Space};
+use super::live::LiveResource;
+use super::{Account, Resources, Space};
 
-impl Ledger {
+impl Resources {
     /// Takes a moment for itself, because what a library makes does not move the clock.
     pub fn mark(&self, now: f64) -> u64 {
-        self.advance(1, now)
+        self.accounts.advance(1, now)
     }
 
     pub fn live_since(&self, mark: u64) -> io::Result<Vec<Made>> {
@@ -20,19 +21,20 @@ impl Ledger {
     /// Only what the program itself could free, as far as can be told without symbols.
     pub fn kept_since(&self, mark: u64) -> io::Result<Vec<Made>> {
         self.made_since(mark, |account| {
-            let kind = account.call.kind;
+            let kind = account.operation.kind;
             account.is_programs() && !kind.is_call() && !matches!(kind, Kind::Context | Kind::Module)
         })
     }
 
     pub(super) fn made_since(&self, mark: u64, is_wanted: impl Fn(&Account) -> bool) -> io::Result<Vec<Made>> {
-        let now = self.header.clock.moments();
-        let made = |entry: &Entry| {
+        let now = self.accounts.header.clock.moments();
+        let made = |entry: &LiveResource| {
             let key = entry.key();
-            let address = Some(key.id).filter(|_| !matches!(key.space, Space::Backing | Space::Numbered));
+            let address = Some(key.address()).filter(|_| !matches!(key.space, Space::Backing | Space::Numbered));
             Ok(Made { site: self.account_of(entry)?.site, bytes: entry.bytes(), address })
         };
-        let is_wanted = |entry: &Entry| is_since(entry.born, mark, now) && self.account_of(entry).is_ok_and(&is_wanted);
+        let is_wanted =
+            |entry: &LiveResource| is_since(entry.born, mark, now) && self.account_of(entry).is_ok_and(&is_wanted);
         self.live.select(is_wanted).iter().map(made).collect()
     }
 }

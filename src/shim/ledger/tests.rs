@@ -6,12 +6,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::mem::{Discriminant, discriminant};
 
+use culeak_record::captured::{Frame, SourceFrame, Stack};
 use culeak_record::{Kind, Language, Note, Pointer, Process, Refusal, Role, Snapshot, Writer};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use self::model::{Model, Thing, of};
-use super::{Account, Call, ContextId, Ending, Frame, Key, Ledger, Pace, Resource, SourceFrame, Space, Stack};
+use super::{Account, ContextId, Ending, Key, LaneChoice, Ledger, Operation, Resource, Space};
 
 const CONTEXT_BYTES: u64 = 500;
 const CALLERS: [(Kind, Role); 4] = [
@@ -67,16 +68,17 @@ impl Both {
     fn site(&mut self, kind: Kind, role: Role, device: u32, line: u32) -> &'static Account {
         let (function, file) = ("step".into(), "train.py".into());
         let frame = Frame::Source(SourceFrame { language: Language::Python, function, file, line: Some(line) });
-        let call = Call { kind, api: if role == Role::Library { "theirs" } else { "ours" }, device: Some(device) };
+        let operation =
+            Operation { kind, api: if role == Role::Library { "theirs" } else { "ours" }, device: Some(device) };
         self.stacks.insert((kind, device, line));
-        self.ledger.site(call, role, &Stack { frames: vec![frame], is_cut: false }).unwrap()
+        self.ledger.accounts.of_stack(operation, role, &Stack { frames: vec![frame], is_cut: false }).unwrap()
     }
 
     /// In the model, a context's address is its device's number.
     fn context(&mut self, device: u32) -> ContextId {
         if self.ledger.contexts.primary(device).is_none() {
             let site = self.site(Kind::Context, Role::Program, device, 100);
-            self.ledger.begin_context(site, device.into(), true, CONTEXT_BYTES).unwrap();
+            self.ledger.contexts.begin(site, device.into(), true, CONTEXT_BYTES).unwrap();
             self.model.make(thing(site, device.into(), CONTEXT_BYTES, None));
         }
         self.ledger.contexts.primary(device).unwrap().id
@@ -90,17 +92,22 @@ impl Both {
                 let (kind, role) = CALLERS[line as usize % CALLERS.len()];
                 let context = if outlives_context { ContextId::NONE } else { self.context(device) };
                 let site = self.site(kind, role, device, line);
-                self.ledger.make(site, &mut Pace::default(), Resource { key: key(address), bytes, context }, 1.0)?;
+                self.ledger.make(
+                    site,
+                    &mut LaneChoice::default(),
+                    Resource { key: key(address), bytes, context },
+                    1.0,
+                )?;
                 self.model.make(thing(site, address, bytes, (!outlives_context).then_some(device)));
             }
             Event::Free { address, ending } => {
-                self.ledger.end(key(address), ending)?;
+                self.ledger.resources.end(key(address), ending)?;
                 if ending == Ending::Freed { self.model.free(address) } else { self.model.reclaim(address) }
             }
             Event::Refuse { address, offset } => self.refuse(address, offset)?,
             Event::EndContext { device } => {
                 let Some(context) = self.ledger.contexts.primary(device) else { return Ok(()) };
-                self.ledger.end_context(&context, Ending::Freed)?;
+                self.ledger.contexts.end(&context, Ending::Freed)?;
                 self.model.end_context(device);
                 self.model.free(device.into());
             }
@@ -110,11 +117,11 @@ impl Both {
 
     fn refuse(&mut self, start: u64, offset: u64) -> io::Result<()> {
         let (site, address) = (self.site(Kind::Free, Role::Program, 0, 200).site, start + offset);
-        if let Some(withdrawn) = self.ledger.withdraw(key(address), Ending::Freed)? {
-            self.ledger.put_back(&withdrawn)?;
+        if let Some(withdrawn) = self.ledger.resources.withdraw(key(address), Ending::Freed)? {
+            self.ledger.resources.put_back(&withdrawn)?;
             self.model.refuse(address);
         }
-        self.ledger.refuse(site, key(address), 1)?;
+        self.ledger.refusals.add(site, key(address), 1)?;
         let pointer = self.model.pointer(start, offset);
         let calls = 1 + self.refusals.get(&discriminant(&pointer)).map_or(0, |earlier| earlier.calls);
         self.refusals.insert(discriminant(&pointer), Refusal { site, calls, status: 1, address, pointer });
@@ -123,7 +130,7 @@ impl Both {
 
     fn play_and_compare(&mut self, events: &[Event]) -> Snapshot {
         events.iter().for_each(|&event| self.play(event).unwrap());
-        let (snapshot, model) = (self.ledger.with_writer(|writer| writer.contents().snapshot()).unwrap(), &self.model);
+        let (snapshot, model) = (self.ledger.book.lock().writer.contents().snapshot().unwrap(), &self.model);
         let (live, reclaimed) = (model.sum(|_| true), model.sum(|thing| thing.is_reclaimed));
         for (id, site) in (0..).map(culeak_record::SiteId).zip(&snapshot.sites) {
             let device_peak = model.device_peaks.get(&site.device.filter(|_| site.kind.occupies_device()));
@@ -136,7 +143,7 @@ impl Both {
         }
         for device in [None, Some(0), Some(1)] {
             let held = model.sum(|thing| thing.device == device && !thing.is_reclaimed);
-            assert_eq!(self.ledger.held(device), held.values().map(|amount| amount.bytes).sum::<u64>());
+            assert_eq!(self.ledger.accounts.held(device), held.values().map(|amount| amount.bytes).sum::<u64>());
         }
         let refusals = snapshot.refusals.iter().map(|refusal| (discriminant(&refusal.pointer), refusal.clone()));
         assert_eq!(refusals.collect::<HashMap<_, _>>(), self.refusals);
@@ -146,7 +153,7 @@ impl Both {
 
 fn thing(site: &Account, address: u64, bytes: u64, context: Option<u32>) -> Thing {
     let (device, is_librarys) =
-        (site.call.device.filter(|_| site.call.kind.occupies_device()), site.role == Role::Library);
+        (site.operation.device.filter(|_| site.operation.kind.occupies_device()), site.role == Role::Library);
     Thing { site: site.site, address: Some(address), bytes, device, context, is_librarys, is_reclaimed: false }
 }
 

@@ -12,6 +12,8 @@ use crate::guest::{contain, keep_errno};
 
 pub const SLOTS: usize = 8;
 
+type FindCaller = fn() -> Option<usize>;
+
 pub struct Hook {
     pub name: &'static str,
     reals: [AtomicUsize; SLOTS],
@@ -48,7 +50,7 @@ impl Hook {
             self.reals.iter().position(|slot| slot.load(Acquire) == real).or_else(|| self.reals.iter().position(claim));
         slot.map_or_else(
             || {
-                contain(|| crate::session::note_unwatched(self.name));
+                contain(|| super::unwatched::note(self.name));
                 real
             },
             self.wrapper,
@@ -69,23 +71,28 @@ impl Hook {
     }
 
     /// The wrapper for a caller that was bound to our export. `None` if nothing else defines the function.
+    ///
+    /// Where several libraries do, the answer depends on the caller, and `find_caller` is asked for an address in it.
     #[inline]
-    pub fn for_export(&self) -> Option<usize> {
+    pub fn for_export(&self, find_caller: FindCaller) -> Option<usize> {
         match self.only.load(Acquire) {
-            0 => keep_errno(|| self.choose_or_ask_loader()),
+            0 => keep_errno(|| self.choose_or_ask_loader(find_caller)),
             wrapper => Some(wrapper),
         }
     }
 
     /// The call must go through even if we can no longer read our own list of modules.
     #[cold]
-    fn choose_or_ask_loader(&self) -> Option<usize> {
-        let choose = || self.choose(&modules::current()).or_else(|| self.choose(&modules::refresh_if_safe()));
+    fn choose_or_ask_loader(&self, find_caller: FindCaller) -> Option<usize> {
+        let choose = || {
+            self.choose(&modules::current(), find_caller)
+                .or_else(|| self.choose(&modules::refresh_if_safe(), find_caller))
+        };
         contain(choose).unwrap_or_else(|| contain(|| super::real::next_global(self.name))?)
     }
 
     #[cold]
-    fn choose(&self, modules: &Modules) -> Option<usize> {
+    fn choose(&self, modules: &Modules, find_caller: FindCaller) -> Option<usize> {
         let any = Wanted { name: names::find(self.name)?, version: None };
         let mut functions = modules.behind().filter_map(|module| any.first_in([module])).filter(|d| d.is_function);
         let first = functions.next()?;
@@ -93,7 +100,7 @@ impl Hook {
             self.only.store(self.wrap(first.range.start), Release);
             return Some(self.wrap(first.range.start));
         }
-        let caller = crate::stack::caller().and_then(|address| modules.at(address));
+        let caller = find_caller().and_then(|address| modules.at(address));
         let import = caller.and_then(|module| module.imports.iter().find(|import| import.name.text == self.name));
         let known = Some(import.map_or(&self.promised, |import| &import.meaning).load(Acquire))
             .filter(|&real| any.first_in(modules.at(real)).is_some() && !modules.ahead().any(|m| m.holds(real)));

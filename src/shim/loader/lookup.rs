@@ -21,7 +21,7 @@ pub(super) unsafe fn by_dlsym(handle: *mut c_void, symbol: &CStr, caller: usize)
     let Some((name, hook)) = names::find(text).and_then(|name| Some((name, name.hook?))) else {
         if !is_special && names::is_unknown_variant(text) && !is_driver(&modules::current(), caller) && ask().is_some()
         {
-            crate::session::note_unwatched(text);
+            super::unwatched::note(text);
         }
         return None;
     };
@@ -67,7 +67,7 @@ pub fn by_address(asked_for: &str, address: usize) -> usize {
     if modules.at(address).is_some_and(|module| module.is_driver()) {
         let name = exported_name(address).unwrap_or_else(|| format!("{asked_for} (a variant that is not exported)"));
         if name != asked_for {
-            crate::session::note_unwatched(&name);
+            super::unwatched::note(&name);
         }
     }
     address

@@ -58,7 +58,7 @@ pub fn refresh() -> Arc<Modules> {
     if has_unloaded || current.as_deref().is_some_and(|before| has_definers(before) != has_definers(&fresh)) {
         let gone =
             |address| current.as_ref().is_some_and(|old| old.at(address).is_some()) && fresh.at(address).is_none();
-        crate::hooks::all().for_each(|hook| hook.forget(gone));
+        super::HOOKS.iter().for_each(|hook| hook.forget(gone));
     }
     *current = Some(fresh.clone());
     GENERATION.fetch_add(1, Ordering::Release);

@@ -3,8 +3,8 @@
 use std::ffi::CStr;
 use std::sync::LazyLock;
 
-use super::Hook;
 use super::elf::gnu_hash;
+use super::{HOOK_PREFIXES, HOOKS, Hook, IMPORTS, SYMBOLS};
 
 pub struct Name {
     pub text: &'static str,
@@ -15,9 +15,9 @@ pub struct Name {
 /// Sorted.
 pub fn all() -> &'static [Name] {
     static ALL: LazyLock<Vec<Name>> = LazyLock::new(|| {
-        let others = [super::SYMBOLS, crate::stack::SYMBOLS, crate::measure::SYMBOLS, crate::exit::SYMBOLS];
-        let hooks = crate::hooks::all().map(|hook| (hook.name, Some(hook)));
-        let names = hooks.chain(others.into_iter().flatten().map(|&text| (text, None)));
+        let hooks = HOOKS.iter().map(|&hook| (hook.name, Some(hook)));
+        let others = SYMBOLS.iter().chain(IMPORTS).copied().flatten();
+        let names = hooks.chain(others.map(|&text| (text, None)));
         let mut all: Vec<_> = names.map(|(text, hook)| Name { text, hash: gnu_hash(text.as_bytes()), hook }).collect();
         all.sort_unstable_by_key(|name| (name.text, name.hook.is_none()));
         all.dedup_by_key(|name| name.text);
@@ -32,15 +32,22 @@ pub fn find(text: &str) -> Option<&'static Name> {
 
 /// Turns away nearly every other name by its first bytes, without allocating.
 pub fn may_be_hooked(name: &[u8]) -> bool {
-    const PREFIXES: [&[u8]; 4] = [b"cu", b"nccl", b"_ZN3c1027report", b"_ZN5kaldi17CuMemory"];
-    PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    HOOK_PREFIXES.iter().any(|prefix| starts_with(name, prefix))
 }
 
 /// The NUL-ended name at the start of these bytes, if its slot is one that we might rewrite.
 pub fn candidate(bytes: &[u8]) -> Option<&str> {
-    const OF_LIBC: [&[u8]; 5] = [b"dlsym\0", b"dlclose\0", b"_exit\0", b"_Exit\0", b"kill\0"];
-    (may_be_hooked(bytes) || OF_LIBC.iter().any(|name| bytes.starts_with(name))).then_some(())?;
+    let is_named = |name: &&str| starts_with(bytes, name) && bytes.get(name.len()) == Some(&0);
+    if !may_be_hooked(bytes) && !IMPORTS.iter().copied().flatten().any(is_named) {
+        return None;
+    }
     CStr::from_bytes_until_nul(bytes).ok()?.to_str().ok()
+}
+
+/// A process imports a hundred thousand names, and nearly all differ within two bytes. That saves a call of `memcmp`.
+#[inline]
+fn starts_with(name: &[u8], prefix: &str) -> bool {
+    name.first_chunk::<2>() == prefix.as_bytes().first_chunk() && name.starts_with(prefix.as_bytes())
 }
 
 /// The name without its variant: `cuMemAlloc` for `cuMemAlloc_v2`.
@@ -68,8 +75,7 @@ mod tests {
 
     #[test]
     fn every_hook_passes_the_quick_filter() {
-        let missed: Vec<_> =
-            crate::hooks::all().map(|hook| hook.name).filter(|n| !may_be_hooked(n.as_bytes())).collect();
+        let missed: Vec<_> = HOOKS.iter().map(|hook| hook.name).filter(|n| !may_be_hooked(n.as_bytes())).collect();
         assert_eq!(missed, [""; 0]);
     }
 

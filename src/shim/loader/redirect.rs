@@ -8,14 +8,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::*};
 use super::module::{Import, Module};
 use super::modules::Modules;
 use super::scopes::Wanted;
-use super::{Hook, entry, real};
+use super::{Hook, exports, real};
 use crate::guest::ProcessLock;
 
 /// Keeps one thread from protecting a page again while another writes to it.
 static WRITING: ProcessLock<()> = ProcessLock::new(());
 
 /// For the module whose constructors are about to run, and those before it, all of which are relocated by now.
-pub(super) fn up_to(modules: &Modules, caller: usize) {
+pub fn up_to(modules: &Modules, caller: usize) {
     let Some(last) = modules.list.iter().position(|module| module.holds(caller)) else { return };
     for (index, module) in modules.list[..=last].iter().enumerate() {
         // The caller may be a new copy of a module that we knew at the same address.
@@ -88,7 +88,7 @@ fn global_definition(modules: &Modules, wanted: Wanted) -> Option<usize> {
 fn loader_target(modules: &Modules, module: &Module, import: &Import, slot: &Slot) -> Option<usize> {
     let is_first = Wanted { name: import.name, version: None }.first_in(modules.ahead()).is_none();
     let may_miss_us = !module.is_initial && !modules.is_ours(slot.read());
-    entry::replacement(import.name.text).filter(|_| is_first && may_miss_us && !module.is_driver())
+    exports::replacement(import.name.text).filter(|_| is_first && may_miss_us && !module.is_driver())
 }
 
 struct Slot<'a> {

@@ -31,6 +31,8 @@ pub enum Purpose {
     Failure,
     /// The host's total, which the kernel gives.
     Host,
+    /// The symbols of new stacks, which the program's files give.
+    Names,
 }
 
 impl Purpose {
@@ -39,8 +41,14 @@ impl Purpose {
         match self {
             Self::Sample => (0.003, 0.02),
             Self::Cost => (0.004, 1.0),
-            Self::Context | Self::Failure | Self::Host => (0.001, 0.02),
+            Self::Context | Self::Failure => (0.001, 0.02),
+            Self::Host => (0.0005, 0.02),
+            Self::Names => (0.0005, 0.1),
         }
+    }
+
+    fn asks_the_driver(self) -> bool {
+        !matches!(self, Self::Host | Self::Names)
     }
 }
 
@@ -51,7 +59,7 @@ pub struct Budgets {
     /// The driver's quickest answer, or 0 before its first. This and the next are in nanoseconds.
     quickest: AtomicU64,
     /// By purpose.
-    spending: [Spending; 5],
+    spending: [Spending; 6],
     /// By kind.
     fruitless: [AtomicU32; 32],
     has_skipped_a_cost: AtomicBool,
@@ -119,7 +127,7 @@ impl Budgets {
         let spending = &self.spending[purpose as usize];
         spending.all.fetch_add(nanoseconds, Relaxed);
         spending.slowest.fetch_max(nanoseconds, Relaxed);
-        if purpose != Purpose::Host {
+        if purpose.asks_the_driver() {
             let improve = |quickest| (quickest == 0 || nanoseconds < quickest).then_some(nanoseconds);
             let _ = self.quickest.fetch_update(Relaxed, Relaxed, improve);
         }
@@ -127,7 +135,7 @@ impl Budgets {
 
     fn allow_part(&self, purpose: Purpose, now: f64, part: f64) -> bool {
         let ((share, advance), spending) = (purpose.terms(), &self.spending[purpose as usize]);
-        let price = if purpose == Purpose::Host { 0.0 } else { self.quickest_seconds() };
+        let price = if purpose.asks_the_driver() { self.quickest_seconds() } else { 0.0 };
         // A stall is forgiven. The usual price of a slow driver is not.
         let forgiven = (spending.slowest.load(Relaxed) as f64 * 1e-9 - price).max(0.0);
         let spent = spending.all.load(Relaxed) as f64 * 1e-9 - forgiven;

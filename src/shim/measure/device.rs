@@ -5,12 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::*};
 use std::time::Duration;
 
 use culeak_nvml::{Nvml, Usage};
-use culeak_record::Sample;
-use culeak_record::layout::DeviceWords;
+use culeak_record::layout::{DeviceWords, Gauge};
+use culeak_record::{DeviceInfo, Sample};
 
 use super::driver::Driver;
 use crate::guest::{Lock, clock};
-use crate::ledger::{Ledger, Shortage};
 use crate::loader::real;
 
 pub struct Device {
@@ -25,6 +24,21 @@ pub struct Device {
     askers: AtomicU32,
     /// The record's words have one writer at a time.
     writing: Lock<()>,
+}
+
+/// What the sites hold on a device.
+pub struct Tracked {
+    pub bytes: u64,
+    /// It keeps the rest of the device's total for the moment of the next peak.
+    pub gauge: Option<&'static Gauge>,
+}
+
+/// Who has a device's memory, as far as the driver will say.
+pub struct Occupancy {
+    pub free_bytes: Option<u64>,
+    pub own_bytes: Option<u64>,
+    pub other_process_bytes: Option<u64>,
+    pub pool_idle_bytes: u64,
 }
 
 #[derive(Default)]
@@ -50,7 +64,13 @@ impl Devices {
     }
 
     /// NVML is loaded only where a context is made.
-    pub fn add(&self, ordinal: u32, with_nvml: bool, driver: &Driver, ledger: &Ledger) -> io::Result<Option<&Device>> {
+    pub fn add(
+        &self,
+        ordinal: u32,
+        with_nvml: bool,
+        driver: &Driver,
+        write: impl FnOnce(&DeviceInfo) -> io::Result<&'static DeviceWords>,
+    ) -> io::Result<Option<&Device>> {
         if let Some(known) = self.get(ordinal) {
             return Ok(Some(known));
         }
@@ -64,7 +84,7 @@ impl Devices {
         if let Some(known) = self.get(ordinal) {
             return Ok(Some(known));
         }
-        let words = ledger.with_writer(|writer| writer.device(&info))?;
+        let words = write(&info)?;
         let (uses_pools, pools, askers, writing) = Default::default();
         let listed_pid = AtomicU32::new(std::process::id());
         Ok(self.known.get(self.known.push(Device {
@@ -133,13 +153,13 @@ impl Device {
     }
 
     /// `own_bytes` is the driver's figure as of now.
-    pub fn sample(&self, own_bytes: Option<u64>, driver: &Driver, ledger: &Ledger, seconds: f64) {
+    pub fn sample(&self, own_bytes: Option<u64>, driver: &Driver, tracked: Tracked, seconds: f64) {
         let pool_idle = self.pool_idle_bytes(driver);
-        let held = ledger.held(Some(self.ordinal));
+        let held = tracked.bytes;
         let unexplained = own_bytes.map(|bytes| bytes.saturating_sub(held + pool_idle));
         let _alone = self.writing.lock();
         self.words.balance(held, pool_idle, own_bytes);
-        if let Some(gauge) = ledger.gauges(Some(self.ordinal)).next() {
+        if let Some(gauge) = tracked.gauge {
             gauge.unexplained.set(unexplained);
             gauge.pool_idle.set(pool_idle);
         }
@@ -148,8 +168,7 @@ impl Device {
         }
     }
 
-    pub fn shortage(&self, driver: &Driver, ledger: &Ledger) -> Shortage {
-        let has_context = ledger.contexts.find(|context| context.device == self.ordinal).is_some();
+    pub fn occupancy(&self, driver: &Driver, has_context: bool) -> Occupancy {
         let (listed, memory) = (self.processes(), self.nvml.and_then(|nvml| nvml.memory()));
         let own_bytes = if has_context { listed.as_deref().and_then(|listed| self.own_among(listed)) } else { Some(0) };
         let all_bytes: Option<u64> = match listed.filter(|listed| !listed.is_empty()) {
@@ -159,17 +178,11 @@ impl Device {
         };
         let is_current = driver.current_device() == Some(self.ordinal);
         let free_bytes = if is_current { driver.memory().map(|(free, _)| free) } else { None };
-        let pool_idle = Some(self.pool_idle_bytes(driver)).filter(|&bytes| bytes != 0);
-        Shortage {
-            requested_bytes: None,
+        Occupancy {
             free_bytes: free_bytes.or(memory.map(|memory| memory.free)),
             own_bytes,
             other_process_bytes: all_bytes.zip(own_bytes).map(|(all, own)| all.saturating_sub(own)),
-            idle_bytes: ledger
-                .idle_in_segments(Some(self.ordinal))
-                .into_iter()
-                .chain(pool_idle)
-                .reduce(u64::saturating_add),
+            pool_idle_bytes: self.pool_idle_bytes(driver),
         }
     }
 

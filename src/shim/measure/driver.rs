@@ -15,7 +15,8 @@ macro_rules! driver {
             $($field: Option<unsafe extern "C" fn($($argument),*) -> i32>,)*
         }
 
-        pub const SYMBOLS: &[&str] = &[$($($name,)+)*];
+        #[linkme::distributed_slice(crate::loader::SYMBOLS)]
+        static SYMBOLS: &[&str] = &[$($($name,)+)*];
 
         impl Driver {
             pub fn find(modules: &Modules) -> Self {
@@ -141,12 +142,13 @@ impl Driver {
         bytes.try_into().ok()
     }
 
-    /// The one call that changes anything, for `CULEAK_RESET_AT_EXIT`.
-    pub fn destroy(&self, context: &crate::ledger::Context) -> bool {
-        match context.retains {
-            Some(_) => succeeds!(self.reset_primary, context.device).is_some(),
-            None => succeeds!(self.destroy_context, context.handle).is_some(),
-        }
+    /// This and the next are the only calls that change anything. They are for `CULEAK_RESET_AT_EXIT`.
+    pub fn reset_primary(&self, device: u32) -> bool {
+        succeeds!(self.reset_primary, device).is_some()
+    }
+
+    pub fn destroy_context(&self, handle: u64) -> bool {
+        succeeds!(self.destroy_context, handle).is_some()
     }
 
     /// In relaxed mode, a call that the driver thinks unsafe cannot spoil a stream capture.

@@ -3,35 +3,42 @@
 use std::io;
 
 use culeak_record::Kind;
+use culeak_report::pools::{self, Blocks};
 
 use super::Recorder;
 use crate::ledger::{ContextId, Ending, Key, Resource, Shortage, Space};
 
 impl Recorder<'_> {
     #[inline]
-    pub fn block_made(&mut self, pool: &'static str, device: Option<u32>, address: u64, bytes: u64) -> io::Result<()> {
+    pub fn block_made(
+        &mut self,
+        pool: &'static Blocks,
+        device: Option<u32>,
+        address: u64,
+        bytes: u64,
+    ) -> io::Result<()> {
         if self.local.segment_searches != 0 {
-            self.recognise_segment(address, bytes)?;
+            self.recognise_segment(pool, address, bytes)?;
         }
-        let site = self.site(Kind::Block, pool, device)?;
-        let block = Resource { key: Key { space: Space::Block, id: address }, bytes, context: ContextId::NONE };
-        self.ledger.make(site, &mut self.local.pace, block, self.now).map(drop)
+        let site = self.site(Kind::Block, pool.api, device)?;
+        let block = Resource { key: Key::block(pool, address), bytes, context: ContextId::NONE };
+        self.ledger.make(site, &mut self.local.lane_choice, block, self.now)
     }
 
     #[inline]
-    pub fn block_freed(&mut self, address: u64) -> io::Result<()> {
+    pub fn block_freed(&mut self, pool: &Blocks, address: u64) -> io::Result<()> {
         let ending = self.ending();
-        self.ledger.end(Key { space: Space::Block, id: address }, ending)
+        self.ledger.resources.end(Key::block(pool, address), ending)
     }
 
     pub fn block_failed(
         &mut self,
-        pool: &'static str,
+        pool: &'static Blocks,
         device: Option<u32>,
         bytes: u64,
         idle: Option<u64>,
     ) -> io::Result<()> {
-        let site = self.site(Kind::Block, pool, device)?;
+        let site = self.site(Kind::Block, pool.api, device)?;
         self.fail_at(site, |shortage| Shortage {
             requested_bytes: Some(bytes),
             idle_bytes: idle.or(shortage.idle_bytes),
@@ -39,24 +46,21 @@ impl Recorder<'_> {
         })
     }
 
-    /// CuPy tells nobody of the end of an array that has outlived its pool, but frees its segment. One that it
-    /// has split is never freed, so only a block at the start can be left.
+    /// A segment that has been split is never freed, so only a block at its start can be left.
     #[cold]
     pub(super) fn end_orphan_at(&mut self, segment: u64, ending: Ending) -> io::Result<()> {
-        let key = Key { space: Space::Block, id: segment };
-        match self.ledger.find(key) {
-            Some((_, account)) if account.call.api == crate::package::CUPY => self.ledger.end(key, ending),
-            _ => Ok(()),
-        }
+        let mut pools = pools::with_blocks().filter(|pool| pool.may_be_orphaned);
+        pools.try_for_each(|pool| self.ledger.resources.end(Key::block(pool, segment), ending))
     }
 
     /// A pool takes a segment for a block, which then starts at its start or, if it was mapped, ends inside it.
     #[cold]
-    fn recognise_segment(&mut self, address: u64, bytes: u64) -> io::Result<()> {
+    fn recognise_segment(&mut self, pool: &Blocks, address: u64, bytes: u64) -> io::Result<()> {
         self.local.segment_searches -= 1;
         let ends = [address, address.saturating_add(bytes.saturating_sub(1))];
         let backings = ends.map(|end| self.ledger.mappings.lock().backing_at(end));
         let keys = backings.into_iter().flatten().chain([Key { space: Space::Address, id: address }]);
-        keys.filter_map(|key| self.ledger.find(key)).try_for_each(|(_, account)| self.ledger.mark_segment(account))
+        keys.filter_map(|key| self.ledger.resources.find(key))
+            .try_for_each(|(_, account)| self.ledger.accounts.mark_segment(account, pool.api))
     }
 }

@@ -4,10 +4,10 @@ use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 
 use culeak_nvml::Usage;
-use culeak_record::{Kind, Note};
+use culeak_record::{DeviceInfo, Kind, Note};
 
-use super::{Reading, Recorder};
-use crate::guest::{clock, on_own_stack};
+use super::{Baseline, Recorder};
+use crate::guest::on_own_stack;
 use crate::ledger::{Context, Ending};
 use crate::measure::{Device, Purpose};
 
@@ -18,7 +18,7 @@ const OWNERLESS_STEP: u64 = 16 << 20;
 pub enum Opening {
     /// The process has nothing on the device yet, and these processes have.
     First(Option<Vec<Usage>>),
-    Another(Option<Reading>),
+    Another(Option<Baseline>),
 }
 
 impl Recorder<'_> {
@@ -27,7 +27,7 @@ impl Recorder<'_> {
             return Ok(Opening::Another(self.begin_measuring(Kind::Context, Some(ordinal))));
         }
         on_own_stack(|| {
-            let device = self.session.devices.add(ordinal, true, &self.local.driver, self.ledger);
+            let device = self.add_device(ordinal, true);
             let budgets = &self.session.budgets;
             let device = device?.filter(|_| budgets.allow(Purpose::Context, self.now));
             Ok(Opening::First(device.and_then(|device| budgets.spend(Purpose::Context, || device.processes()))))
@@ -45,20 +45,21 @@ impl Recorder<'_> {
         on_own_stack(|| {
             let device = self.session.devices.get(ordinal);
             let (bytes, own_bytes) = match (opening, device) {
-                (Some(Opening::Another(reading)), _) => {
-                    (self.cost_since(reading.filter(|reading| reading.is_own)), None)
+                (Some(Opening::Another(baseline)), _) => {
+                    (self.cost_since(baseline.filter(|baseline| baseline.is_own)), None)
                 }
                 (Some(Opening::First(Some(others))), Some(device)) => {
                     let own_bytes = self.session.budgets.spend(Purpose::Context, || device.recognise_self(&others));
-                    (own_bytes.map(|own| own.saturating_sub(self.ledger.held(Some(ordinal)))), own_bytes)
+                    (own_bytes.map(|own| own.saturating_sub(self.ledger.accounts.held(Some(ordinal)))), own_bytes)
                 }
                 _ => (None, None),
             };
-            self.ledger.begin_context(site, handle, is_primary, bytes.unwrap_or(0))?;
+            self.ledger.contexts.begin(site, handle, is_primary, bytes.unwrap_or(0))?;
+            self.ledger.failures.note_success(site.operation, bytes.unwrap_or(0));
             if let Some(device) = device {
                 device.words.set_closed(false);
                 match own_bytes {
-                    Some(_) => device.sample(own_bytes, &self.local.driver, self.ledger, clock::seconds()),
+                    Some(_) => self.write_sample(device, own_bytes),
                     None => _ = self.sample_device(device, Purpose::Context),
                 }
             }
@@ -86,13 +87,16 @@ impl Recorder<'_> {
             && budgets.allow(Purpose::Context, self.now)
             && let Some(bytes) = budgets.spend(Purpose::Context, || device.ownerless_bytes())
         {
-            self.ledger.note(Note::OwnerlessAtEnd { device: device.ordinal, bytes: bytes - bytes % OWNERLESS_STEP })?;
+            self.ledger
+                .book
+                .lock()
+                .note(Note::OwnerlessAtEnd { device: device.ordinal, bytes: bytes - bytes % OWNERLESS_STEP })?;
         }
         Ok(())
     }
 
     pub fn context_ended(&mut self, context: &Context, ending: Ending) -> io::Result<()> {
-        self.ledger.end_context(context, ending)?;
+        self.ledger.contexts.end(context, ending)?;
         if let Some(device) = self.session.devices.get(context.device).filter(|_| !self.has_context_on(context.device))
         {
             device.words.set_closed(true);
@@ -109,7 +113,7 @@ impl Recorder<'_> {
                 if may_ask {
                     self.take_last_sample(device)?;
                 } else {
-                    device.words.carry_forward(self.ledger.held(Some(device.ordinal)));
+                    device.words.carry_forward(self.ledger.accounts.held(Some(device.ordinal)));
                 }
                 device.words.set_closed(true);
             }
@@ -118,15 +122,24 @@ impl Recorder<'_> {
             }
             self.session.has_reset.store(true, Relaxed);
             let mut contexts = 0;
-            for context in self.ledger.contexts.all().iter().filter(|context| self.local.driver.destroy(context)) {
-                self.ledger.end_context(context, Ending::Reclaimed)?;
+            let destroy = |context: &&Context| match context.retains {
+                Some(_) => self.local.driver.reset_primary(context.device),
+                None => self.local.driver.destroy_context(context.handle),
+            };
+            for context in self.ledger.contexts.all().iter().filter(destroy) {
+                self.ledger.contexts.end(context, Ending::Reclaimed)?;
                 contexts += 1;
             }
-            self.ledger.note(Note::ResetAtExit { contexts })
+            self.ledger.book.lock().note(Note::ResetAtExit { contexts })
         })
     }
 
-    fn has_context_on(&self, device: u32) -> bool {
+    pub(super) fn add_device(&self, ordinal: u32, with_nvml: bool) -> io::Result<Option<&'static Device>> {
+        let write = |info: &DeviceInfo| self.ledger.book.lock().writer.device(info);
+        self.session.devices.add(ordinal, with_nvml, &self.local.driver, write)
+    }
+
+    pub(super) fn has_context_on(&self, device: u32) -> bool {
         self.ledger.contexts.find(|context| context.device == device).is_some()
     }
 }

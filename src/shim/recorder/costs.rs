@@ -4,10 +4,10 @@ use std::io;
 
 use culeak_record::Kind;
 
-use super::{Place, Recorder};
-use crate::guest::{Scope, clock, on_own_stack};
-use crate::ledger::{Resource, Space};
-use crate::measure::{Device, Purpose, sample_host};
+use super::{Place, Recorder, Scope};
+use crate::guest::{clock, on_own_stack};
+use crate::ledger::{LaneChoice, Resource, Space};
+use crate::measure::{Device, Purpose, Tracked};
 
 /// Handles are used again, and a JIT makes kernels without end.
 const MOST_FIRST_USES: usize = 1 << 16;
@@ -17,7 +17,7 @@ const USUAL_LOCAL_BYTES: u64 = 1024;
 
 /// The bytes in use on a device that no site accounts for, just before a call.
 #[derive(Clone, Copy)]
-pub struct Reading {
+pub struct Baseline {
     kind: Kind,
     device: u32,
     untracked: i64,
@@ -27,11 +27,11 @@ pub struct Reading {
 }
 
 impl Recorder<'_> {
-    pub fn begin_measuring(&mut self, kind: Kind, device: Option<u32>) -> Option<Reading> {
+    pub fn begin_measuring(&mut self, kind: Kind, device: Option<u32>) -> Option<Baseline> {
         self.begin_measuring_launch(kind, device, None)
     }
 
-    pub fn begin_measuring_launch(&mut self, kind: Kind, device: Option<u32>, kernel: Option<u64>) -> Option<Reading> {
+    pub fn begin_measuring_launch(&mut self, kind: Kind, device: Option<u32>, kernel: Option<u64>) -> Option<Baseline> {
         let device = device?;
         let is_likely = || kernel.is_some_and(|kernel| self.has_local_arrays(kernel));
         if !self.session.budgets.allow_cost(kind, self.now, is_likely) {
@@ -46,7 +46,7 @@ impl Recorder<'_> {
     }
 
     /// `None` if another thread may have had a hand in it.
-    pub fn cost_since(&mut self, before: Option<Reading>) -> Option<u64> {
+    pub fn cost_since(&mut self, before: Option<Baseline>) -> Option<u64> {
         let (before, after) = (before?, self.read(before?.kind, before?.device)?);
         let is_comparable = (before.is_own, before.activity_of_others) == (after.is_own, after.activity_of_others);
         let cost = is_comparable.then(|| after.untracked.saturating_sub(before.untracked).max(0) as u64);
@@ -69,8 +69,8 @@ impl Recorder<'_> {
     /// The driver keeps such memory until the context ends.
     pub fn charge(&mut self, function: &'static str, place: Place, bytes: u64) -> io::Result<()> {
         let site = self.site(Kind::Cost, function, place.device)?;
-        self.ledger
-            .charge(site, Resource { key: self.ledger.fresh_key(Space::Numbered), bytes, context: place.context })
+        let taken = Resource { key: self.ledger.resources.fresh_key(Space::Numbered), bytes, context: place.context };
+        self.ledger.make(site, &mut LaneChoice::default(), taken, clock::seconds())
     }
 
     #[inline]
@@ -92,16 +92,19 @@ impl Recorder<'_> {
             }
         }
         if budgets.allow(Purpose::Host, self.now) {
-            budgets.spend(Purpose::Host, || sample_host(self.ledger, seconds));
+            budgets.spend(Purpose::Host, || self.session.sample_host(seconds));
         }
         self.ledger.header.seconds.set(seconds.max(self.ledger.header.seconds.get()));
-        self.session.catch_up(self.unwinder.atlas())
+        if budgets.allow(Purpose::Names, self.now) {
+            budgets.spend(Purpose::Names, || self.session.write_names())?;
+        }
+        self.session.write_notes(self.unwinder.code_map())
     }
 
     /// Returns the driver's figure, if there was time to ask for it.
     pub(super) fn sample_device(&self, device: &Device, purpose: Purpose) -> Option<u64> {
         if !self.session.budgets.allow(purpose, self.now) {
-            device.words.carry_forward(self.ledger.held(Some(device.ordinal)));
+            device.words.carry_forward(self.ledger.accounts.held(Some(device.ordinal)));
             return None;
         }
         self.ask_for_sample(device, purpose)
@@ -110,12 +113,19 @@ impl Recorder<'_> {
     fn ask_for_sample(&self, device: &Device, purpose: Purpose) -> Option<u64> {
         self.session.budgets.spend(purpose, || {
             let own_bytes = device.own_bytes();
-            device.sample(own_bytes, &self.local.driver, self.ledger, clock::seconds());
+            self.write_sample(device, own_bytes);
             own_bytes
         })
     }
 
-    fn read(&mut self, kind: Kind, ordinal: u32) -> Option<Reading> {
+    /// `own_bytes` is the driver's figure as of now.
+    pub(super) fn write_sample(&self, device: &Device, own_bytes: Option<u64>) {
+        let (accounts, ordinal) = (self.ledger.accounts, Some(device.ordinal));
+        let tracked = Tracked { bytes: accounts.held(ordinal), gauge: accounts.gauges(ordinal).next() };
+        device.sample(own_bytes, &self.local.driver, tracked, clock::seconds());
+    }
+
+    fn read(&mut self, kind: Kind, ordinal: u32) -> Option<Baseline> {
         let (device, driver) = (self.session.devices.get(ordinal)?, self.local.driver);
         let activity_of_others = self.thread.activity_of_others()?;
         let ask = || {
@@ -126,8 +136,8 @@ impl Recorder<'_> {
             Some((total.saturating_sub(free), false))
         };
         let (used, is_own) = on_own_stack(|| self.session.budgets.spend(Purpose::Cost, ask))?;
-        let untracked = (used as i64).wrapping_sub(self.ledger.held(Some(ordinal)) as i64);
+        let untracked = (used as i64).wrapping_sub(self.ledger.accounts.held(Some(ordinal)) as i64);
         let is_undisturbed = self.thread.activity_of_others() == Some(activity_of_others);
-        is_undisturbed.then_some(Reading { kind, device: ordinal, untracked, is_own, activity_of_others })
+        is_undisturbed.then_some(Baseline { kind, device: ordinal, untracked, is_own, activity_of_others })
     }
 }

@@ -9,6 +9,9 @@ use super::Recorder;
 use crate::ledger::{Ending, Key, OwnerId, Resource, Space, Withdrawn};
 use crate::measure::DEINITIALIZED;
 
+#[linkme::distributed_slice(crate::loader::SYMBOLS)]
+static SYMBOLS: &[&str] = &["exit"];
+
 /// A second free can name the first only if that one's stack was taken, which doubles the cost of an allocation.
 const TRACED_FREES_PER_SITE: u32 = 64;
 
@@ -30,9 +33,9 @@ impl Recorder<'_> {
     /// What an interpreter frees as it shuts down, the program never freed.
     #[inline]
     pub fn ending(&mut self) -> Ending {
-        let atlas = self.unwinder.atlas();
-        let is_shutdown = atlas.python.as_ref().is_some_and(|python| python.is_shutting_down())
-            || atlas
+        let code_map = self.unwinder.code_map();
+        let is_shutdown = code_map.python.as_ref().is_some_and(|python| python.is_shutting_down())
+            || code_map
                 .julia
                 .as_ref()
                 .map(|julia| julia.shutdown.clone())
@@ -43,8 +46,8 @@ impl Recorder<'_> {
     #[inline]
     pub fn begin_free(&mut self, function: &'static str, key: Key) -> io::Result<Freeing> {
         let ending = self.ending();
-        let Some(withdrawn) = self.ledger.withdraw(key, ending)? else {
-            let part = self.ledger.remove_part(key)?;
+        let Some(withdrawn) = self.ledger.resources.withdraw(key, ending)? else {
+            let part = self.ledger.owners.remove_part(key)?;
             return Ok(part.map_or(Freeing::Unknown, |(owner, part)| Freeing::Part(owner, part)));
         };
         let account = withdrawn.account;
@@ -52,12 +55,12 @@ impl Recorder<'_> {
             self.end_orphan_at(key.id, ending)?;
         } else if account.traced_frees.load(Relaxed) < TRACED_FREES_PER_SITE
             && account.is_programs()
-            && account.call.kind != Kind::Block
+            && account.operation.kind != Kind::Block
         {
             account.traced_frees.fetch_add(1, Relaxed);
-            if self.ledger.has_room_for_ordinary_frees() {
-                let site = self.site(Kind::Free, function, account.call.device)?.site;
-                self.ledger.set_freed_at(key, site);
+            if self.ledger.book.lock().has_room_for_ordinary_frees() {
+                let site = self.site(Kind::Free, function, account.operation.device)?.site;
+                self.ledger.resources.set_freed_at(key, site);
             }
         }
         Ok(Freeing::Resource(withdrawn))
@@ -73,9 +76,9 @@ impl Recorder<'_> {
     ) -> io::Result<bool> {
         let counts = self.counts_as_freed(status);
         match freeing {
-            Freeing::Resource(withdrawn) if counts => self.ledger.confirm(withdrawn)?,
-            Freeing::Resource(withdrawn) => self.ledger.put_back(withdrawn)?,
-            Freeing::Part(owner, part) if !counts => self.ledger.add_part(*owner, *part, self.now)?,
+            Freeing::Resource(withdrawn) if counts => self.ledger.resources.confirm(withdrawn)?,
+            Freeing::Resource(withdrawn) => self.ledger.resources.put_back(withdrawn)?,
+            Freeing::Part(owner, part) if !counts => self.ledger.owners.add_part(*owner, *part, self.now)?,
             Freeing::Part(..) | Freeing::Unknown => {}
         }
         if !counts {
@@ -98,7 +101,7 @@ impl Recorder<'_> {
         }
         let device = self.current_context().map(|context| context.device);
         let site = self.site(Kind::Free, function, device)?.site;
-        self.ledger.refuse(site, key, status)
+        self.ledger.refusals.add(site, key, status)
     }
 
     /// A `cudaFree` from a late destructor never reaches the driver, and a static runtime cannot be hooked. Its argument
@@ -109,11 +112,11 @@ impl Recorder<'_> {
         let held = self.unwinder.preserved_registers().into_iter().filter(|&value| value > 0xffff);
         let keys =
             held.flat_map(|id| [Address, Registered, Array, Stream, Event, Graph, Pool].map(|space| Key { space, id }));
-        keys.into_iter().try_for_each(|key| self.ledger.end(key, Ending::Freed))
+        keys.into_iter().try_for_each(|key| self.ledger.resources.end(key, Ending::Freed))
     }
 
     pub fn is_exiting(&mut self) -> bool {
-        let modules = self.unwinder.atlas().modules.clone();
+        let modules = self.unwinder.code_map().modules.clone();
         let mut exits = modules.list.iter().filter_map(|module| module.definition("exit"));
         exits.any(|exit| self.unwinder.is_called_from(&exit.range))
     }

@@ -7,26 +7,30 @@ mod frees;
 mod known;
 mod places;
 mod resources;
+mod searches;
 mod sites;
+mod thread;
 
 use std::collections::HashSet;
 use std::io;
 
 use foldhash::fast::FixedState;
 
-pub use self::costs::Reading;
+pub use self::costs::Baseline;
 pub use self::frees::Freeing;
 pub use self::places::{Place, Placement};
-use crate::guest::{self, Scope, State, Thread, clock, stop};
-use crate::hooks::Searches;
-use crate::ledger::{Context, Ledger, Pace};
+pub use self::searches::Searches;
+use self::thread::State;
+pub use self::thread::{Scope, Thread};
+use crate::guest::{self, clock, mix, stop};
+use crate::ledger::{LaneChoice, Ledger};
 use crate::measure::Driver;
 use crate::session::{self, Session};
-use crate::stack::Unwinder;
+use crate::stack::{CodeMap, Unwinder};
 
 /// One thread's pass through a hook.
 #[derive(Clone, Copy)]
-pub struct Visit {
+pub struct InHook {
     pub thread: &'static Thread,
     pub scope: Scope,
 }
@@ -49,21 +53,20 @@ pub struct Local {
     /// The generation of the modules in which `driver` was found.
     generation: u64,
     pub driver: Driver,
-    pub pace: Pace,
+    pub lane_choice: LaneChoice,
     pub searches: Searches,
     sites: known::KnownSites,
-    /// The generation of the contexts, and the one that was current last.
-    context: (u64, u64, Option<Context>),
+    latest_context: places::LatestContext,
     /// The kernels and other handles that have had their first use, by context.
     first_uses: HashSet<u64, FixedState>,
     /// For how many more blocks to look for a segment, after the thread has taken memory from the driver.
     segment_searches: u32,
 }
 
-impl Visit {
+impl InHook {
     /// `None` where a hook should only forward.
     #[inline]
-    pub fn begin() -> Option<Self> {
+    pub fn enter() -> Option<Self> {
         if stop::has_stopped() {
             return None;
         }
@@ -78,7 +81,7 @@ impl Visit {
 
     /// For hooks that do no harm when they are reached twice for one call, whatever the scope.
     #[inline]
-    pub fn begin_unchecked() -> Option<Self> {
+    pub fn enter_unchecked() -> Option<Self> {
         if stop::has_stopped() {
             return None;
         }
@@ -142,9 +145,9 @@ impl Visit {
     fn recorder(self, state: &mut State) -> io::Result<Recorder<'_>> {
         let session = session::current().map_or_else(session::start, Ok)?;
         let State { unwinder, local } = state;
-        let atlas = unwinder.atlas();
-        if local.session != std::ptr::from_ref(session) as usize || local.generation != atlas.generation {
-            local.renew(session, atlas);
+        let code_map = unwinder.code_map();
+        if local.session != std::ptr::from_ref(session) as usize || local.generation != code_map.generation {
+            local.renew(session, code_map);
         }
         let Self { thread, scope } = self;
         Ok(Recorder { session, ledger: &session.ledger, scope, now: 0.0, local, thread, unwinder })
@@ -163,15 +166,15 @@ impl Local {
     #[inline]
     fn use_key(&self, ledger: &Ledger, function: &'static str, handle: u64) -> u64 {
         let context = ledger.contexts.are_several().then(|| self.driver.current_context()).flatten().unwrap_or(0);
-        crate::stack::mix(crate::stack::mix(context, ledger.contexts.generation()) ^ function.as_ptr() as u64, handle)
+        mix(mix(context, ledger.contexts.generation()) ^ function.as_ptr() as u64, handle)
     }
 
     #[cold]
-    fn renew(&mut self, session: &Session, atlas: &crate::stack::Atlas) {
+    fn renew(&mut self, session: &Session, code_map: &CodeMap) {
         if self.session != std::ptr::from_ref(session) as usize {
             *self = Self { session: std::ptr::from_ref(session) as usize, ..Self::default() };
         }
-        (self.generation, self.driver) = (atlas.generation, Driver::find(&atlas.modules));
-        self.sites.keep_only_from(atlas.era());
+        (self.generation, self.driver) = (code_map.generation, Driver::find(&code_map.modules));
+        self.sites.keep_only_if(code_map.validity());
     }
 }

@@ -27,6 +27,14 @@ pub struct Place {
     worker: Option<Context>,
 }
 
+/// The answer to a thread's last look-up, which holds until a context begins or ends.
+#[derive(Default)]
+pub(super) struct LatestContext {
+    generation: u64,
+    handle: u64,
+    context: Option<Context>,
+}
+
 impl Place {
     pub fn on(device: u32) -> Self {
         Self { device: Some(device), ..Self::default() }
@@ -64,10 +72,12 @@ impl Recorder<'_> {
     #[inline]
     pub fn current_context(&mut self) -> Option<Context> {
         let (generation, handle) = (self.ledger.contexts.generation(), self.local.driver.current_context()?);
-        if (self.local.context.0, self.local.context.1) != (generation, handle) {
-            self.local.context = (generation, handle, self.ledger.contexts.find(|context| context.handle == handle));
+        let latest = &mut self.local.latest_context;
+        if (latest.generation, latest.handle) != (generation, handle) {
+            let context = self.ledger.contexts.find(|context| context.handle == handle);
+            *latest = LatestContext { generation, handle, context };
         }
-        self.local.context.2
+        latest.context
     }
 
     #[inline]
@@ -85,7 +95,7 @@ impl Recorder<'_> {
 
     fn device_place(&mut self, device: u32) -> io::Result<Place> {
         if self.session.devices.get(device).is_none() {
-            on_own_stack(|| self.session.devices.add(device, false, &self.local.driver, self.ledger))?;
+            on_own_stack(|| self.add_device(device, false))?;
         }
         let contexts = &self.ledger.contexts;
         let worker = contexts.primary(device).or_else(|| contexts.find(|context| context.device == device));
@@ -94,7 +104,8 @@ impl Recorder<'_> {
 
     fn stream_place(&self, stream: u64) -> Option<Place> {
         let contexts = &self.ledger.contexts;
-        let made_in = self.ledger.find(Key { space: Space::Stream, id: stream }).map(|(entry, _)| entry.context());
+        let made_in =
+            self.ledger.resources.find(Key { space: Space::Stream, id: stream }).map(|(entry, _)| entry.context());
         let seen = made_in.and_then(|id| contexts.find(|context| context.id == id));
         let asked =
             || self.local.driver.stream_context(stream).and_then(|handle| contexts.find(|c| c.handle == handle));

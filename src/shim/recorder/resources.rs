@@ -4,10 +4,10 @@ use std::io;
 
 use culeak_record::Kind;
 
-use super::{Place, Recorder};
-use crate::guest::{Scope, on_own_stack};
+use super::{Place, Recorder, Scope};
+use crate::guest::on_own_stack;
 use crate::ledger::{Account, Key, Resource, Shortage};
-use crate::measure::Purpose;
+use crate::measure::{Device, Purpose};
 
 /// A pool may take several segments before it cuts a block from each.
 const SEGMENT_SEARCHES: u32 = 256;
@@ -21,10 +21,10 @@ impl Recorder<'_> {
             self.local.segment_searches = SEGMENT_SEARCHES;
         }
         match self.scope {
-            Scope::Owner(owner) if kind.occupies_device() => self.ledger.add_part(owner, resource, self.now),
+            Scope::Owner(owner) if kind.occupies_device() => self.ledger.owners.add_part(owner, resource, self.now),
             _ => {
                 let site = self.site(kind, function, place.device)?;
-                self.ledger.make(site, &mut self.local.pace, resource, self.now).map(drop)
+                self.ledger.make(site, &mut self.local.lane_choice, resource, self.now)
             }
         }
     }
@@ -35,7 +35,7 @@ impl Recorder<'_> {
             && kind != Kind::Context
         {
             // The library may make do with less. If not, its own call fails, and that is the one to report.
-            self.ledger.replace_refused_bytes(owner, bytes);
+            self.ledger.owners.replace_refused_bytes(owner, bytes);
             return Ok(());
         }
         let site = self.site(kind, function, place.device)?;
@@ -44,14 +44,30 @@ impl Recorder<'_> {
 
     pub fn fail_at(&mut self, site: &Account, amend: impl FnOnce(Shortage) -> Shortage) -> io::Result<()> {
         on_own_stack(|| {
-            let device = site.call.device.and_then(|ordinal| self.session.devices.get(ordinal));
-            let device = device.filter(|_| site.call.kind != Kind::Pinned);
-            let (budgets, earlier) = (&self.session.budgets, self.ledger.latest_shortage(site));
+            let device = site.operation.device.and_then(|ordinal| self.session.devices.get(ordinal));
+            let device = device.filter(|_| site.operation.kind != Kind::Pinned);
+            let (budgets, earlier) = (&self.session.budgets, self.ledger.failures.latest_shortage(site));
             let shortage = match device.filter(|_| budgets.allow_failure(self.now, earlier.is_none())) {
-                Some(device) => budgets.spend(Purpose::Failure, || device.shortage(&self.local.driver, self.ledger)),
+                Some(device) => budgets.spend(Purpose::Failure, || self.shortage_on(device)),
                 None => earlier.unwrap_or_default(),
             };
-            self.ledger.fail(site, amend(shortage))
+            self.ledger.failures.add(site, amend(shortage))
         })
+    }
+
+    fn shortage_on(&self, device: &Device) -> Shortage {
+        let occupancy = device.occupancy(&self.local.driver, self.has_context_on(device.ordinal));
+        let idle_bytes = match (self.ledger.failures.idle_in_segments(Some(device.ordinal)), occupancy.pool_idle_bytes)
+        {
+            (None, 0) => None,
+            (in_segments, in_pools) => Some(in_segments.unwrap_or(0).saturating_add(in_pools)),
+        };
+        Shortage {
+            requested_bytes: None,
+            free_bytes: occupancy.free_bytes,
+            own_bytes: occupancy.own_bytes,
+            other_process_bytes: occupancy.other_process_bytes,
+            idle_bytes,
+        }
     }
 }

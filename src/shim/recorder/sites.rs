@@ -2,25 +2,15 @@
 
 use std::io;
 
-use culeak_record::{Kind, Role};
+use culeak_record::Kind;
+use culeak_report::role::{self, Inside};
 
-use super::Recorder;
-use crate::guest::{Scope, on_own_stack};
-use crate::ledger::{Account, Call, Frame, Stack};
+use super::known::Miss;
+use super::{Recorder, Scope};
+use crate::guest::{mix, on_own_stack};
+use crate::ledger::{Account, Operation};
 use crate::loader::names;
-use crate::stack::{Registers, mix};
-
-const NVIDIA_LIBRARIES: [&str; 9] = [
-    "libcublas",
-    "libcudnn",
-    "libcufft",
-    "libcufile",
-    "libcupti",
-    "libcurand",
-    "libcusolver",
-    "libcusparse",
-    "libnccl",
-];
+use crate::stack::Registers;
 
 impl Recorder<'_> {
     /// `function` is the hook's name.
@@ -32,57 +22,45 @@ impl Recorder<'_> {
         let sources = self.unwinder.source_fingerprint(self.session.settings.depth, seed);
         match self.local.sites.by_trail(sources, start, self.unwinder) {
             Ok(known) => Ok(known),
-            Err(has_room) => self.walk_to_site(Call { kind, api: function, device }, start, sources, has_room),
+            Err(miss) => self.walk_to_site(Operation { kind, api: function, device }, start, sources, miss),
         }
     }
 
     #[inline(never)]
     fn walk_to_site(
         &mut self,
-        call: Call,
+        operation: Operation,
         start: Registers,
         sources: u64,
-        has_room: bool,
+        miss: Miss,
     ) -> io::Result<&'static Account> {
         let depth = self.session.settings.depth;
         if let Some(known) =
             self.unwinder.fingerprint(start, depth, sources).and_then(|seen| self.local.sites.get(seen))
         {
             // Only a stack that comes again is worth a trail.
-            if let Some(trail) = has_room.then(|| self.unwinder.trail(start, depth)).flatten() {
+            if let Some(trail) = miss.has_room_for_trail.then(|| self.unwinder.trail(start, depth)).flatten() {
                 self.local.sites.add_trail(sources, start, trail, known);
             }
             return Ok(known);
         }
         on_own_stack(|| {
             let stack = self.unwinder.capture(start, depth, &self.session.julia_names);
-            let role = role(call.kind, self.scope, &stack);
-            let account = self.ledger.site(Call { api: names::stem(call.api), ..call }, role, &stack)?;
+            let inside = match self.scope {
+                Scope::Owner(_) => Inside::Library,
+                Scope::Pool => Inside::Pool,
+                Scope::Program | Scope::Driver | Scope::Search => Inside::Program,
+            };
+            let role = role::by_modules(operation.kind, inside, &stack);
+            let account = self.ledger.accounts.of_stack(
+                Operation { api: names::stem(operation.api), ..operation },
+                role,
+                &stack,
+            )?;
             if let Some(fingerprint) = self.unwinder.fingerprint(start, depth, sources) {
                 self.local.sites.insert(fingerprint, account);
             }
             Ok(account)
         })
-    }
-}
-
-/// As far as the names of the calling libraries tell. A report knows more, from their symbols.
-fn role(kind: Kind, scope: Scope, stack: &Stack) -> Role {
-    let mut callers = stack.frames.iter().map(|frame| match frame {
-        Frame::Native { module, .. } => module.soname.as_deref().or(module.path.rsplit('/').next()).unwrap_or_default(),
-        Frame::Source(_) => "",
-    });
-    let is_through_runtime = callers.clone().next().is_some_and(|name| name.starts_with("libcudart"));
-    let caller = callers.find(|name| !name.starts_with("libcudart")).unwrap_or_default();
-    match kind {
-        Kind::Context | Kind::Block => Role::Program,
-        _ if kind.is_call() => Role::Program,
-        _ if matches!(scope, Scope::Owner(_)) => Role::Library,
-        _ if NVIDIA_LIBRARIES.iter().any(|library| caller.starts_with(library)) => Role::Library,
-        _ if scope == Scope::Pool && kind.is_memory() => Role::Segment,
-        // The runtime loads each of the program's kernels by itself, and PyTorch makes a fixed set of streams.
-        Kind::Module if is_through_runtime => Role::Library,
-        Kind::Stream if caller.starts_with("libc10_cuda") => Role::Library,
-        _ => Role::Program,
     }
 }

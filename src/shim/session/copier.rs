@@ -68,6 +68,10 @@ impl Copier {
         self.has_ended.wait(LONGEST_WAIT) && self.last_copy().is_some()
     }
 
+    pub fn is_ending(&self) -> bool {
+        self.is_ending.is_raised()
+    }
+
     pub fn last_copy(&self) -> Option<&Path> {
         self.last_copy.get().map(PathBuf::as_path)
     }

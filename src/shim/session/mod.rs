@@ -1,26 +1,33 @@
 //! All that is kept for a process from its first use of CUDA. A forked child starts a session of its own.
 
 mod copier;
+mod facts;
 mod process;
+mod startup;
 mod storage;
 
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::*};
 
-use culeak_record::{Note, roll};
+use culeak_record::roll;
 use culeak_report::Settings;
 
+pub use self::facts::HAS_HOLDER_SEARCH;
+use self::startup::variables;
+pub use self::startup::{ON_LOAD, Startup};
 use self::storage::Storage;
 use crate::guest::output::complain;
-use crate::guest::{ProcessLock, clock, on_own_stack};
-use crate::ledger::Ledger;
+use crate::guest::{Lock, ProcessLock, clock, linked_table, on_own_stack};
+use crate::ledger::{Account, Ledger};
 use crate::measure::{Budgets, Devices};
-use crate::stack::{Atlas, JuliaNames};
-use crate::startup::{self, Startup};
+use crate::stack::JuliaNames;
+
+linked_table! {
+    /// Run once a session has started, for what a process that never uses CUDA is spared.
+    pub static ON_START: [fn()];
+}
 
 static STARTING: ProcessLock<()> = ProcessLock::new(());
-/// Functions that pass through unrecorded. They are often looked up before there is a record to say so.
-static UNWATCHED: ProcessLock<Vec<String>> = ProcessLock::new(Vec::new());
 static CURRENT: AtomicPtr<Session> = AtomicPtr::new(std::ptr::null_mut());
 /// The process that last set out to start a session.
 static STARTER: AtomicU32 = AtomicU32::new(0);
@@ -34,7 +41,8 @@ pub struct Session {
     pub devices: Devices,
     pub budgets: Budgets,
     pub julia_names: JuliaNames,
-    pub log_callback: crate::hooks::Registration,
+    /// The site that registered cuDNN's current log callback.
+    pub log_callback: Lock<Option<&'static Account>>,
     /// We destroyed the contexts for `CULEAK_RESET_AT_EXIT`, so the program's later frees are bound to fail.
     pub has_reset: AtomicBool,
     /// The record has all that the program did, so no trouble of ours from here on makes it incomplete.
@@ -64,8 +72,7 @@ pub fn start() -> io::Result<&'static Session> {
         CURRENT.store(session, Release);
         drop(alone);
         session.tell_of_file_error();
-        crate::exit::watch_other_endings();
-        crate::package::watcher::start();
+        ON_START.iter().for_each(|step| step());
         Ok(&*session)
     })
 }
@@ -92,19 +99,6 @@ pub fn tell_of_stop(reason: &str) {
     complain(format_args!("recording has stopped, and the program carries on: {reason}"));
 }
 
-/// Those from the start come first, so that a program can set its own, and can also clear its environment.
-fn variables() -> impl Iterator<Item = (std::ffi::OsString, std::ffi::OsString)> {
-    let from_start = &Startup::get().variables;
-    from_start.iter().cloned().chain(startup::our_variables().filter(|variable| !from_start.contains(variable)))
-}
-
-pub fn note_unwatched(function: &str) {
-    let mut unwatched = UNWATCHED.lock();
-    if !unwatched.iter().any(|known| known == function) {
-        unwatched.push(function.into());
-    }
-}
-
 impl Session {
     fn new() -> io::Result<Self> {
         let (settings, complaints) = Settings::from_vars(variables());
@@ -126,23 +120,8 @@ impl Session {
         })
     }
 
-    /// Writes what has been learned about the process outside of any event.
-    pub fn catch_up(&self, atlas: &Atlas) -> io::Result<()> {
-        self.tell_of_file_error();
-        let imported = atlas.modules.list.iter().flat_map(|module| module.unknown_imports.iter().cloned());
-        let unwatched =
-            UNWATCHED.lock().clone().into_iter().chain(imported).map(|function| Note::Unwatched { function });
-        let languages =
-            atlas.python.iter().map(|python| python.note()).chain(atlas.julia.iter().map(|julia| julia.note()));
-        let holders = match crate::package::watcher::was_given() {
-            true => Some(Note::HoldersSought),
-            false => (self.settings.holders && atlas.python.is_some()).then_some(Note::HoldersUnavailable),
-        };
-        let skipped = self.budgets.has_skipped_a_cost().then_some(Note::MeasuringSkipped);
-        unwatched.chain(languages).chain(holders).chain(skipped).try_for_each(|note| self.ledger.note(note))
-    }
-
     fn tell_of_file_error(&self) {
-        self.storage.complain_of(self.ledger.with_writer(|writer| writer.take_file_error()));
+        let error = self.ledger.book.lock().writer.take_file_error();
+        self.storage.complain_of(error);
     }
 }

@@ -4,8 +4,8 @@ use std::time::UNIX_EPOCH;
 
 use culeak_record::{Identity, Process, RUN_VARIABLE, secrets};
 
+use super::Startup;
 use crate::guest::clock;
-use crate::startup::Startup;
 
 /// A command line can be megabytes long.
 const LONGEST_COMMAND: usize = 8 << 10;

@@ -9,9 +9,9 @@ use culeak_record::mounts::Mounts;
 use culeak_record::{Contents, Process, Writer, copies, folder, roll};
 use culeak_report::Settings;
 
+use super::Startup;
 use super::copier::{Copier, Job};
 use crate::guest::output::complain;
-use crate::startup::Startup;
 
 pub struct Storage {
     pub contents: &'static Contents,
@@ -67,9 +67,9 @@ impl Storage {
         self.copier.and_then(Copier::last_copy).or(self.mapped_file.as_deref())
     }
 
-    /// Once the process's end is in the record. It is safe in a signal handler.
+    /// Once the process's end is in the record. It is safe in a signal handler, and does nothing a second time.
     pub fn finish(&self) {
-        if self.copier.is_some_and(|copier| !copier.finish()) {
+        if self.copier.is_some_and(|copier| !copier.is_ending() && !copier.finish()) {
             let (folder, kept) = (&self.folder.path, self.mapped_file.as_deref().unwrap_or(Path::new("no file")));
             complain(format_args!("cannot make the record's last copy in {folder:?}. The whole record is in {kept:?}"));
         }

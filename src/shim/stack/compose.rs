@@ -4,13 +4,13 @@ use std::collections::{HashMap, VecDeque};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use super::atlas::Atlas;
+use super::code_map::CodeMap;
 use super::describe;
 use super::julia::{JuliaNames, TOP_LEVEL};
 use super::python::Item;
 use super::rules::Code;
 use super::walk::NativeFrame;
-use crate::ledger::{Frame, Stack};
+use culeak_record::captured::{Frame, Stack};
 
 /// The descriptions of modules, by serial.
 pub type Described = HashMap<u64, Arc<culeak_record::Module>, foldhash::fast::FixedState>;
@@ -24,7 +24,7 @@ struct Group {
 }
 
 pub struct Composer<'a> {
-    pub atlas: &'a Atlas,
+    pub code_map: &'a CodeMap,
     pub described: &'a mut Described,
     pub julia_names: &'a JuliaNames,
     pub depth: usize,
@@ -37,12 +37,13 @@ impl Composer<'_> {
         let mut has_statement = false;
         for (index, native) in natives.iter().enumerate() {
             let end = natives.get(index + 1).map_or(native.sp, |caller| caller.sp);
-            let evaluates = self.atlas.python.as_ref().is_some_and(|python| python.evaluator.contains(&native.address));
+            let evaluates =
+                self.code_map.python.as_ref().is_some_and(|python| python.evaluator.contains(&native.address));
             let is_here =
                 |group: &mut Group| group.anchor.map_or(evaluates, |anchor| (native.sp..end).contains(&anchor.get()));
             frames.extend(groups.pop_front_if(is_here).into_iter().flat_map(|group| group.frames));
 
-            match (native.code, &self.atlas.julia) {
+            match (native.code, &self.code_map.julia) {
                 (Code::Ours | Code::Waiting | Code::Unknown, _) => continue,
                 (Code::Julia, Some(julia)) => {
                     frames.extend_from_slice(&julia.frames_at(native.address, self.julia_names));
@@ -73,7 +74,7 @@ impl Composer<'_> {
     fn python_groups(&self) -> VecDeque<Group> {
         let (mut groups, mut open) = (VecDeque::new(), Group::default());
         for item in self
-            .atlas
+            .code_map
             .python
             .iter()
             .filter_map(|python| python.frames())
@@ -97,8 +98,8 @@ impl Composer<'_> {
     }
 
     fn native_frame(&mut self, address: usize) -> Option<Frame> {
-        let module = self.atlas.modules.at(address)?;
-        let describe = || Arc::new(describe::module(module, self.atlas.is_interpreter(module)));
+        let module = self.code_map.modules.at(address)?;
+        let describe = || Arc::new(describe::module(module, self.code_map.is_interpreter(module)));
         let described = self.described.entry(module.serial).or_insert_with(describe).clone();
         Some(Frame::Native { module: described, offset: address.wrapping_sub(module.base) as u64 })
     }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use culeak_record::{Language, Note};
 
 use crate::guest::{Lock, on_large_stack};
-use crate::ledger::{Frame, SourceFrame};
 use crate::loader::{Module, Modules};
+use culeak_record::captured::{Frame, SourceFrame};
 
 pub const TOP_LEVEL: &str = "top-level scope";
 

@@ -1,7 +1,18 @@
 //! The calling thread's stack: quickly as a fingerprint, or in full the first time that one is seen.
+//!
+//! A program allocates from the same few hundred stacks, millions of times. So the recorder asks in three steps, each dearer
+//! than the last, and stops at the first that names a site which it knows:
+//!
+//! ```text
+//!  trail         compares the words that an earlier walk read      no walk
+//!  fingerprint   hashes the return addresses                       a walk by cached rules
+//!  capture       makes frames, with Python's and Julia's names     reads unwind tables, allocates
+//! ```
+//!
+//! A [`CodeMap`] says what lies at an address, and `cfi` turns a module's unwind table into the rule for one.
 
-mod atlas;
 mod cfi;
+mod code_map;
 mod compose;
 mod describe;
 mod julia;
@@ -16,21 +27,23 @@ mod walk;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::ops::Range;
 
-pub use self::atlas::Atlas;
+use culeak_record::captured::Stack;
+
+pub use self::code_map::{CodeMap, Validity};
 use self::compose::{Composer, Described};
 pub use self::julia::JuliaNames;
 use self::python::Item;
 use self::rules::{Code, Cursor, Rules};
-pub use self::search::caller;
+pub use self::search::in_waiting_frame;
 use self::trail::Tracer;
 pub use self::trail::Trail;
 pub use self::walk::Registers;
 use self::walk::{End, NativeFrame, Source, walk};
-use crate::guest::{self, on_own_stack};
-use crate::ledger::Stack;
+use crate::guest::{self, mix, on_own_stack};
 use crate::loader::modules;
 
-pub const SYMBOLS: &[&str] = &[
+#[linkme::distributed_slice(crate::loader::SYMBOLS)]
+static SYMBOLS: &[&str] = &[
     "PyCode_Type",
     "PyGILState_GetThisThreadState",
     "Py_GetVersion",
@@ -50,8 +63,8 @@ pub const SYMBOLS: &[&str] = &[
 
 #[derive(Default)]
 pub struct Unwinder {
-    atlas: Atlas,
-    era: (u64, bool, bool),
+    code_map: CodeMap,
+    validity: Validity,
     rules: Rules,
     described: Described,
     own_stack: Option<Range<usize>>,
@@ -89,16 +102,16 @@ impl Code {
 impl Unwinder {
     /// The process as it is now.
     #[inline]
-    pub fn atlas(&mut self) -> &Atlas {
-        if self.atlas.generation != modules::generation() || self.own_stack.is_none() {
+    pub fn code_map(&mut self) -> &CodeMap {
+        if self.code_map.generation != modules::generation() || self.own_stack.is_none() {
             on_own_stack(|| self.update());
         }
-        &self.atlas
+        &self.code_map
     }
 
     fn update(&mut self) {
-        self.atlas = Atlas::current();
-        if std::mem::replace(&mut self.era, self.atlas.era()) != self.atlas.era() {
+        self.code_map = CodeMap::current();
+        if std::mem::replace(&mut self.validity, self.code_map.validity()) != self.validity {
             (self.rules, self.described) = Default::default();
         }
         self.own_stack.get_or_insert_with(walk::own_stack);
@@ -109,10 +122,10 @@ impl Unwinder {
         self.own_stack = None;
     }
 
-    /// Equal for two calls only if their Python frames and Julia statements are. Call [`Self::atlas`] first.
+    /// Equal for two calls only if their Python frames and Julia statements are. Call [`Self::code_map`] first.
     #[inline]
     pub fn source_fingerprint(&self, depth: usize, mut hash: u64) -> u64 {
-        if let Some(frames) = self.atlas.python.as_ref().and_then(|python| python.frames()) {
+        if let Some(frames) = self.code_map.python.as_ref().and_then(|python| python.frames()) {
             for item in frames.take(python_limit(depth)) {
                 if let Item::Frame(frame) = item {
                     let (code, instruction) = frame.identity();
@@ -120,7 +133,7 @@ impl Unwinder {
                 }
             }
         }
-        if let Some((file, line)) = self.atlas.julia.as_ref().map(|julia| julia.statement()) {
+        if let Some((file, line)) = self.code_map.julia.as_ref().map(|julia| julia.statement()) {
             hash = mix(mix(hash, file as u64), line as u64);
         }
         hash
@@ -170,7 +183,8 @@ impl Unwinder {
     /// The whole stack. Needs a large stack of its own.
     pub fn capture(&mut self, start: Registers, depth: usize, julia_names: &JuliaNames) -> Stack {
         let (natives, is_cut) = self.native_frames(start, depth);
-        Composer { atlas: &self.atlas, described: &mut self.described, julia_names, depth }.compose(&natives, is_cut)
+        Composer { code_map: &self.code_map, described: &mut self.described, julia_names, depth }
+            .compose(&natives, is_cut)
     }
 
     fn native_frames(&mut self, start: Registers, depth: usize) -> (Vec<NativeFrame>, bool) {
@@ -202,7 +216,7 @@ impl Unwinder {
         drop(no_fork);
         let (mut frames, mut left) = (Vec::new(), Depth::of(depth));
         let walked = found.into_iter().filter(|&(pc, _)| pc != 0).try_for_each(|(pc, sp)| {
-            let code = Self::rule(&mut self.rules, &mut self.atlas, pc).code;
+            let code = Self::rule(&mut self.rules, &mut self.code_map, pc).code;
             left.admit(code.tells_sites_apart())?;
             frames.push(NativeFrame { address: pc - 1, code, sp });
             Continue(())
@@ -212,21 +226,21 @@ impl Unwinder {
 
     fn walk_and_learn(&mut self, start: Registers, visit: impl FnMut(NativeFrame) -> ControlFlow<()>) -> End {
         let own_stack = self.own_stack.clone().unwrap_or_default();
-        walk(start, &own_stack, |address| Some(Self::rule(&mut self.rules, &mut self.atlas, address)), |_, _| (), visit)
+        walk(
+            start,
+            &own_stack,
+            |address| Some(Self::rule(&mut self.rules, &mut self.code_map, address)),
+            |_, _| (),
+            visit,
+        )
     }
 
-    fn rule(rules: &mut Rules, atlas: &mut Atlas, address: usize) -> rules::Rule {
-        rules.get_or_learn(address, || atlas.rule_for(address))
+    fn rule(rules: &mut Rules, code_map: &mut CodeMap, address: usize) -> rules::Rule {
+        rules.get_or_learn(address, || code_map.rule_for(address))
     }
 }
 
 /// Enough items for one frame more than is kept, though each may come with a dummy.
 fn python_limit(depth: usize) -> usize {
     depth.saturating_mul(2).saturating_add(2)
-}
-
-#[inline]
-pub fn mix(hash: u64, value: u64) -> u64 {
-    let product = u128::from(hash ^ value) * 0xa076_1d64_78bd_642f;
-    (product as u64) ^ (product >> 64) as u64
 }

@@ -8,7 +8,7 @@ use super::Unwinder;
 use super::rules::{Code, Cursor, Step};
 use super::walk::{End, NativeFrame, Registers, saved_register_slots, walk};
 use crate::guest::readable::Window;
-use crate::guest::{self, Thread, on_own_stack};
+use crate::guest::{self, on_own_stack};
 
 const LONGEST_SEARCH: usize = 1 << 10;
 
@@ -37,6 +37,11 @@ impl Unwinder {
         self.search(|_, caller| function.contains(&caller.address).then_some(())).is_some()
     }
 
+    /// An address in the function that called the hook.
+    pub fn caller(&mut self) -> Option<usize> {
+        self.search(|_, caller| (!matches!(caller.code, Code::Ours | Code::Waiting)).then_some(caller.address))
+    }
+
     /// Whether the address lies in the frame of a hook that is waiting for its real function.
     pub fn is_inside_hook(&mut self, address: usize) -> bool {
         let holder = self.search(|frame, caller| (frame.sp..caller.sp).contains(&address).then_some(frame.code));
@@ -48,10 +53,10 @@ impl Unwinder {
     #[inline(never)]
     pub fn may_be_in_signal_handler(&mut self) -> bool {
         let (start, mut has_signal_frame, mut steps) = (Registers::here(), false, 0..LONGEST_SEARCH);
-        self.atlas();
+        self.code_map();
         let own_stack = self.own_stack.clone().unwrap_or_default();
         let rule_for = |address| {
-            let rule = Self::rule(&mut self.rules, &mut self.atlas, address);
+            let rule = Self::rule(&mut self.rules, &mut self.code_map, address);
             has_signal_frame |= matches!(rule.step, Step::Signal | Step::Fallback);
             Some(rule)
         };
@@ -66,7 +71,7 @@ impl Unwinder {
     pub fn preserved_registers(&mut self) -> Vec<u64> {
         const MOST_CALLERS: usize = 8;
         let (values, callers) = (RefCell::new(Registers::preserved().to_vec()), Cell::new(0));
-        let modules = self.atlas().modules.clone();
+        let modules = self.code_map().modules.clone();
         let own_stack = self.own_stack.clone().unwrap_or_default();
         self.search(|frame, caller| {
             callers.set(callers.get() + usize::from(!matches!(frame.code, Code::Ours | Code::Waiting)));
@@ -76,9 +81,11 @@ impl Unwinder {
                 return Some(());
             }
             let is_on_own_stack = own_stack.contains(&frame.sp) && own_stack.contains(&caller.sp);
-            // SAFETY: the thread's stack is readable from a live frame outwards.
-            let mut stack =
-                if is_on_own_stack { unsafe { Window::over(frame.sp..own_stack.end) } } else { Window::default() };
+            let mut stack = Window::default();
+            if is_on_own_stack {
+                // SAFETY: the thread's stack is readable from a live frame outwards.
+                stack = unsafe { Window::over(frame.sp..own_stack.end) };
+            }
             let slots = saved_register_slots(frame.sp..caller.sp).step_by(8);
             values.borrow_mut().extend(slots.filter_map(|slot| stack.word(slot)).map(|value| value as u64));
             None
@@ -91,7 +98,7 @@ impl Unwinder {
     #[inline(never)]
     fn search<T>(&mut self, test: impl Fn(NativeFrame, NativeFrame) -> Option<T>) -> Option<T> {
         let start = Registers::here();
-        self.atlas();
+        self.code_map();
         let mut search = Search::new(&test);
         let mut cursor = Cursor::default();
         let known = |address| self.rules.next(&mut cursor, address);
@@ -103,9 +110,11 @@ impl Unwinder {
     }
 }
 
-/// An address in the function that called the hook.
-pub fn caller() -> Option<usize> {
-    let mut state = Thread::current()?.state.try_borrow_mut().ok()?;
-    let is_foreign = |frame: NativeFrame| !matches!(frame.code, Code::Ours | Code::Waiting);
-    guest::contain(|| state.unwinder.search(|_, caller| is_foreign(caller).then_some(caller.address)))?
+/// Calls `wait` with an address in this function's frame, by which [`Unwinder::is_inside_hook`] can look for it later.
+#[inline(never)]
+pub fn in_waiting_frame(wait: &mut dyn FnMut(usize)) {
+    let anchor = 0_u8;
+    wait(&raw const anchor as usize);
+    // Keeps the frame from being given up by a tail call.
+    std::hint::black_box(&anchor);
 }

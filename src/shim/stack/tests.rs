@@ -56,7 +56,7 @@ extern "C" fn descend() {
 #[inline(never)]
 fn look(unwinder: &mut Unwinder) -> Seen {
     let (start, mut ours, mut reference) = (Registers::here(), Vec::new(), Vec::new());
-    unwinder.atlas();
+    unwinder.code_map();
     let end = unwinder.walk_and_learn(start, |frame| {
         ours.push((frame.address + 1, frame.sp));
         Continue(())

@@ -1,7 +1,7 @@
 //! The frames and stacks of all processes, each once: ranks have nearly all of theirs in common.
 
 use culeak_record::Language;
-use culeak_report::{Location, Owner, ProcessReport, Site, inert, parts};
+use culeak_report::{Location, Owner, ProcessReport, Site, inert};
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
@@ -58,7 +58,7 @@ impl Frames {
                 brief: inert(&location.brief()),
                 own: location.owner == Owner::User,
                 native: location.language == Language::Native,
-                source: may_read.then(|| parts::source_line(location, &report.process)).flatten(),
+                source: may_read.then(|| report.source_line(location)).flatten(),
             }
         });
         index

@@ -54,7 +54,7 @@ impl<'a> Process<'a> {
             place: site.place_location().map(|location| frames.frame(report, location, &mut known)),
             stack: frames.stack(report, site, &mut known),
             cut: site.cut,
-            holder: site.holder.as_deref().map(inert),
+            holder: site.holder.as_ref().map(|holder| inert(&holder.to_string())),
             live: pair(site.live),
             total: pair(site.total),
             peak: pair(site.at_device_peak),

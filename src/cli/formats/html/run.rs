@@ -2,13 +2,14 @@
 
 use culeak_record::State;
 use culeak_report::words::sum;
-use culeak_report::{Location, Presentation, ProcessReport, Report, RunFinding, Severity, Site, inert, parts};
+use culeak_report::{
+    LINES_AROUND, Location, Presentation, ProcessReport, Report, RunFinding, Severity, Site, inert, parts,
+};
 use serde_json::{Value, json};
 
 use super::frames::Frames;
 use crate::formats::places;
 
-const LINES_AROUND: u32 = 2;
 /// Each costs several passes over a file.
 const MOST_EXCERPTS: usize = 200;
 
@@ -82,7 +83,7 @@ fn finding(report: &Report, merged: &RunFinding, presentation: &Presentation, wi
 fn excerpt(report: &ProcessReport, place: &Location) -> Vec<Value> {
     let Some(line) = place.line else { return Vec::new() };
     let read = |number: u32| {
-        let text = parts::source_line(&Location { line: Some(number), ..place.clone() }, &report.process)?;
+        let text = report.source_line(&Location { line: Some(number), ..place.clone() })?;
         Some(json!({"number": number, "text": text, "marked": number == line}))
     };
     (line.saturating_sub(LINES_AROUND)..=line.saturating_add(LINES_AROUND)).filter_map(read).collect()

@@ -2,10 +2,9 @@
 
 use annotate_snippets::{Annotation, Group, Level, Origin, Renderer, Snippet};
 
-use super::source;
-use crate::analysis::group_by;
 use crate::settings::Frames;
 use crate::symbols::installed::is_language_runtime;
+use crate::tally::group_by;
 use crate::words::{counted, inert};
 use crate::{Finding, Location, Owner, Presentation, ProcessReport, Severity, Site};
 
@@ -31,7 +30,7 @@ pub fn render(
             finding.sites.iter().take(finding.sites_at_place).filter_map(|&id| report.site(id)).collect();
         if let Some(place) = sites.first().and_then(|site| report.place(site)) {
             let position = inert(&place.describe(&report.process.directory));
-            group = match source::line(place, &report.process).zip(place.line) {
+            group = match report.source_line(place).zip(place.line) {
                 Some((text, number)) => {
                     let snippet = Snippet::<Annotation<'_>>::source(text).line_start(number as usize).fold(false);
                     group.element(snippet.path(position))

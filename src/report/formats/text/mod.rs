@@ -3,7 +3,6 @@
 mod finding;
 mod peak;
 mod process;
-mod source;
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -12,7 +11,6 @@ use std::path::Path;
 use culeak_record::State;
 pub use finding::stack_lines;
 pub use process::{headline, spread};
-pub use source::line as source_line;
 
 use super::notes;
 use crate::words::{bytes, counted, inert, sum};

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use culeak_record::{Kind, Role};
 
-use crate::analysis::group_by;
+use crate::tally::group_by;
 use crate::words::{MIB, bytes, counted, inert, number, shorten, sum, times};
 use crate::{Presentation, ProcessReport, Site, Verdict};
 
@@ -105,7 +105,7 @@ fn row(report: &ProcessReport, sites: &[&Site]) -> Row {
     let made = sum(sites.iter().map(|site| site.total.count));
     let verdict = sites.iter().map(|site| site.verdict).min().unwrap_or(first.verdict);
     let remark = match (first.role, first.closed_pool) {
-        (_, Some(pool)) => format!(" of {}, contents unknown", pool.name()),
+        (_, Some(pool)) => format!(" of {}, contents unknown", pool.name),
         (Role::Library, _) => ", a library's own".to_owned(),
         _ if verdict == Verdict::Growing || made / 2 < count => String::new(),
         _ if count == 1 => format!(", made {}", times(made)),

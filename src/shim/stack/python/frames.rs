@@ -7,7 +7,7 @@ use foldhash::fast::FixedState;
 
 use super::layout::{BYTES_CONTENT, Entry, LENGTH, Layout, OBJECT_TYPE, STRING_STATE};
 use super::lines::line_at;
-use crate::ledger::SourceFrame;
+use culeak_record::captured::SourceFrame;
 
 pub struct Frames {
     layout: &'static Layout,

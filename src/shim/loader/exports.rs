@@ -1,13 +1,15 @@
-//! The exports by which the loader and the program's look-ups reach us.
-//!
-//! `dlopen` is not among them: it reads its caller's address to find `RUNPATH`. Instead each library's `_init` calls
-//! `__gmon_start__`, if there is one, with the loader's lock held and before any of its constructors.
+//! Our `dlsym` and `dlclose`.
 
 use std::arch::naked_asm;
 use std::ffi::{CStr, c_char, c_int, c_void};
 
-use super::{lookup, modules, names, real, redirect};
+use linkme::distributed_slice;
+
+use super::{lookup, modules, names, real};
 use crate::guest::{contain, keep_errno};
+
+#[distributed_slice(super::IMPORTS)]
+static REPLACED: &[&str] = &["dlsym", "dlclose"];
 
 /// Our own version of a function of the loader's.
 pub(super) fn replacement(name: &str) -> Option<usize> {
@@ -36,15 +38,6 @@ unsafe extern "C" fn decide(handle: *mut c_void, name: *const c_char, caller: us
         Some(answer) => Outcome { jump: 0, answer },
         None => Outcome { jump: real::DLSYM.address().unwrap_or(0), answer: 0 },
     }
-}
-
-extern "C" fn loaded(caller: usize) {
-    keep_errno(|| {
-        contain(|| {
-            crate::startup::register_handlers();
-            redirect::up_to(&modules::refresh(), caller);
-        })
-    });
 }
 
 unsafe extern "C-unwind" fn our_dlclose(handle: *mut c_void) -> c_int {
@@ -122,13 +115,4 @@ unsafe extern "C" fn our_dlsym(handle: *mut c_void, name: *const c_char) -> *mut
         ".cfi_endproc",
         decide = sym decide,
     );
-}
-
-#[cfg_attr(not(test), unsafe(no_mangle))]
-#[unsafe(naked)]
-pub extern "C" fn __gmon_start__() {
-    #[cfg(target_arch = "x86_64")]
-    naked_asm!("endbr64", "mov rdi, [rsp]", "jmp {}", sym loaded);
-    #[cfg(target_arch = "aarch64")]
-    naked_asm!("hint #34", "mov x0, x30", "b {}", sym loaded);
 }

@@ -4,10 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicU64, Ordering::*};
 
-use super::{ProcessLock, contain, keep_errno};
+use super::Local;
+use crate::guest::{ProcessLock, contain, keep_errno};
 use crate::ledger::OwnerId;
-use crate::recorder::Local;
-use crate::stack::Unwinder;
+use crate::stack::{Unwinder, in_waiting_frame};
 
 static RETIREMENT: ProcessLock<Retirement> = ProcessLock::new(Retirement { key: None, spare: Vec::new() });
 static ACTIVITIES: boxcar::Vec<Activity> = boxcar::Vec::new();
@@ -76,6 +76,12 @@ impl Thread {
         CURRENT.get().is_some_and(|thread| thread.state.try_borrow_mut().is_err() || thread.scope() == Scope::Driver)
     }
 
+    /// An address in the function that called the hook.
+    pub fn caller() -> Option<usize> {
+        let mut state = Self::current()?.state.try_borrow_mut().ok()?;
+        contain(|| state.unwinder.caller())?
+    }
+
     #[cold]
     fn adopt() -> Option<&'static Self> {
         let adopt = || {
@@ -126,14 +132,6 @@ impl Thread {
     /// Calls the real function. Exceptions pass through.
     #[inline]
     pub fn within<T: Default>(&self, scope: Scope, call: &dyn Fn() -> T) -> T {
-        let mut result = T::default();
-        self.wait_for(scope, &mut || result = call());
-        result
-    }
-
-    /// One function for every hook, so that the unwinder can know its frame.
-    #[inline(never)]
-    pub fn wait_for(&self, scope: Scope, call: &mut dyn FnMut()) {
         struct Restore<'a>(&'a Thread, Option<(Scope, usize)>);
         impl Drop for Restore<'_> {
             #[inline]
@@ -141,10 +139,13 @@ impl Thread {
                 self.0.leave(self.1);
             }
         }
-        let restore = Restore(self, self.scope.get());
-        self.scope.set(Some((scope, &raw const restore as usize)));
-        self.activity.0.store(self.activity.0.load(Relaxed) | 1, Relaxed);
-        call();
+        let mut result = T::default();
+        in_waiting_frame(&mut |anchor| {
+            let _restore = Restore(self, self.scope.replace(Some((scope, anchor))));
+            self.activity.0.store(self.activity.0.load(Relaxed) | 1, Relaxed);
+            result = call();
+        });
+        result
     }
 
     #[inline]

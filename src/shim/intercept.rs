@@ -1,4 +1,17 @@
-//! One declaration of a hook gives its export, its entry for look-ups, and its wrappers.
+//! How a hook is declared. One declaration gives its export, its entry in the loader's table, and its wrappers.
+//!
+//! ```text
+//!  bound to our export ──▶ export ──┐
+//!  a rewritten import ──────────────┼──▶ wrapper, bound to one real function ──▶ body ──▶ call.forward
+//!  dlsym or cuGetProcAddress ───────┘
+//! ```
+
+/// Every CUDA library returns an `int`, with 0 for success. An open number, since a newer one may have new codes.
+pub type Status = i32;
+/// A device address, or an opaque pointer.
+pub type Handle = u64;
+/// An argument that only passes through, of any integer or pointer type.
+pub type Any = usize;
 
 /// The call that reached a hook.
 #[derive(Clone, Copy)]
@@ -67,17 +80,22 @@ impl Missing for () {
 /// `fn name | variant(arguments) -> Result = |call| body;` for each function, where the body calls `call.forward` once.
 macro_rules! hooks {
     ($(fn $($name:ident)|+ ($($arguments:tt)*) -> $result:ty = |$call:ident| $body:expr;)*) => {
-        pub static HOOKS: &[&$crate::loader::Hook] = &[$($(&$name::HOOK,)+)*];
-        $($crate::hooks::declare::hook!([$($name)+] ($($arguments)*) -> $result, $call, $body);)*
+        $($crate::intercept::hook!([$($name)+] ($($arguments)*) -> $result, $call, $body);)*
     };
 }
 
 macro_rules! hook {
     (private $name:ident $arguments:tt -> $result:ty, $call:ident, $body:expr) => {
-        $crate::hooks::declare::hook!(@exported_if any(), $name $arguments -> $result, $call, $body);
+        $crate::intercept::hook!(@exported_if any(), $name $arguments -> $result, $call, $body);
     };
     ([$($name:ident)+] $arguments:tt -> $result:ty, $call:ident, $body:expr) => {
-        $($crate::hooks::declare::hook!(@exported_if not(test), $name $arguments -> $result, $call, $body);)+
+        $(
+            $crate::intercept::hook!(@exported_if not(test), $name $arguments -> $result, $call, $body);
+            const _: () = {
+                #[linkme::distributed_slice($crate::loader::HOOKS)]
+                static LISTED: &$crate::loader::Hook = &$name::HOOK;
+            };
+        )+
     };
     (@exported_if $exported:meta, $name:ident ($($argument:ident: $type:ty),* $(,)?) -> $result:ty, $call:ident, $body:expr) => {
         #[allow(non_snake_case, clippy::too_many_arguments)]
@@ -108,17 +126,17 @@ macro_rules! hook {
             fn run_body($($argument: $type,)* real: usize) -> $result {
                 // SAFETY: `real` is a library's own function of this name, and it gets the program's own arguments.
                 let forward = || unsafe { std::mem::transmute::<usize, Function>(real)($($argument),*) };
-                let $call = $crate::hooks::declare::Call { name: HOOK.name, real, forward: &forward };
+                let $call = $crate::intercept::Call { name: HOOK.name, real, forward: &forward };
                 $body
             }
 
             #[cfg($exported)]
             #[unsafe(no_mangle)]
             pub unsafe extern "C-unwind" fn $name($($argument: $type),*) -> $result {
-                match HOOK.for_export() {
+                match HOOK.for_export($crate::recorder::Thread::caller) {
                     // SAFETY: it is one of the wrappers above, or the real function.
                     Some(wrapper) => unsafe { std::mem::transmute::<usize, Function>(wrapper)($($argument),*) },
-                    None => <$result as $crate::hooks::declare::Missing>::RESULT,
+                    None => <$result as $crate::intercept::Missing>::RESULT,
                 }
             }
         }

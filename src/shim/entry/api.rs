@@ -5,13 +5,13 @@ use std::ffi::{CString, c_char};
 use std::io;
 
 use crate::guest::{keep_errno, on_large_stack, stop};
-use crate::recorder::{Recorder, Visit};
+use crate::recorder::{InHook, Recorder};
 use crate::session;
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn culeak_mark() -> u64 {
-    Visit::begin()
-        .and_then(|visit| visit.record_if_started(|recorder| Ok(recorder.ledger.mark(recorder.now))))
+    InHook::enter()
+        .and_then(|in_hook| in_hook.record_if_started(|recorder| Ok(recorder.ledger.resources.mark(recorder.now))))
         .unwrap_or(0)
 }
 
@@ -21,14 +21,14 @@ extern "C" fn culeak_live_since(mark: u64) -> *mut c_char {
         Some(Cow::Borrowed(c"[]"))
     } else {
         let describe = |recorder: &mut Recorder| on_large_stack(|| describe(recorder, mark));
-        Visit::begin().and_then(|visit| visit.record_if_started(describe)).map(Cow::Owned)
+        InHook::enter().and_then(|in_hook| in_hook.record_if_started(describe)).map(Cow::Owned)
     };
     // SAFETY: the text ends with a NUL. The copy is on libc's heap and not ours, so the program can free it.
     json.map_or(std::ptr::null_mut(), |json| keep_errno(|| unsafe { libc::strdup(json.as_ptr()) }))
 }
 
 fn describe(recorder: &mut Recorder, mark: u64) -> io::Result<CString> {
-    let made = recorder.ledger.live_since(mark)?;
+    let made = recorder.ledger.resources.live_since(mark)?;
     if made.is_empty() {
         return Ok(c"[]".into());
     }

@@ -11,7 +11,7 @@ use crate::symbols::installed::{is_api_of, is_cuda, is_cuda_header, is_nvidia_fu
 use crate::{Location, Owner};
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Call {
+pub struct ApiCall {
     /// The runtime's function, if the driver was reached through it.
     pub api: Option<Arc<str>>,
     /// So many of the innermost frames are not the user's, whatever module they are in.
@@ -20,7 +20,7 @@ pub struct Call {
     pub by_nvidia_library: bool,
 }
 
-impl Call {
+impl ApiCall {
     pub fn find(stack: &[&Location]) -> Self {
         let mut call = Self::default();
         for (position, frame) in stack.iter().enumerate().take_while(|(_, frame)| frame.language == Language::Native) {

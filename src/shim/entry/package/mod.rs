@@ -2,61 +2,63 @@
 
 pub mod watcher;
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, CString, c_char};
 use std::io;
 
-use culeak_record::{Amount, SiteId};
+use culeak_record::{Amount, Holder, SiteId};
 use culeak_report::Made;
 
-use crate::guest::keep_errno;
+use crate::guest::{contain, keep_errno};
 use crate::ledger::Ledger;
-use crate::recorder::Visit;
-
-pub const CUPY: &str = "cupy";
-
-/// An address of 0 is a request that failed.
-#[cfg_attr(not(test), unsafe(no_mangle))]
-extern "C" fn culeak_py_cupy_made(device: c_int, bytes: u64, address: u64) {
-    let device = device.try_into().ok();
-    Visit::begin().filter(|_| bytes != 0).and_then(|visit| {
-        visit.record(|recorder| match address {
-            0 => recorder.block_failed(CUPY, device, bytes, None),
-            _ => recorder.block_made(CUPY, device, address, bytes),
-        })
-    });
-}
-
-#[cfg_attr(not(test), unsafe(no_mangle))]
-extern "C" fn culeak_py_cupy_freed(address: u64) {
-    Visit::begin().and_then(|visit| visit.record_free(|recorder| recorder.block_freed(address)));
-}
+use crate::recorder::InHook;
 
 /// A [`table`] of what the program has made since the mark, and could still free.
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn culeak_py_kept(mark: u64) -> *mut u64 {
-    to_libc_heap(&ask(|ledger| ledger.kept_since(mark).map(table)))
+    to_libc_heap(&ask(|ledger| ledger.resources.kept_since(mark).map(table)))
 }
 
 /// A [`table`] of the memory whose holders are to be sought now.
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn culeak_py_begin_search(only_grown: bool) -> *mut u64 {
-    to_libc_heap(&ask(|ledger| ledger.begin_search(only_grown).map(table)))
+    to_libc_heap(&ask(|ledger| ledger.holders.begin_search(only_grown).map(table)))
 }
 
 /// `count` and `bytes` are what the site had when the search began.
 ///
 /// # Safety
-/// `path` is a C string.
+/// `json` is a C string.
 #[cfg_attr(not(test), unsafe(no_mangle))]
-unsafe extern "C" fn culeak_py_set_holder(site: u32, count: u64, bytes: u64, path: *const c_char) {
+unsafe extern "C" fn culeak_py_set_holder(site: u32, count: u64, bytes: u64, json: *const c_char) {
     // SAFETY: the caller's promise.
-    let path = unsafe { CStr::from_ptr(path) };
-    ask(|ledger| ledger.set_holder(SiteId(site), Amount { count, bytes }, &path.to_string_lossy()));
+    let json = unsafe { CStr::from_ptr(json) };
+    ask(|ledger| ledger.holders.set(SiteId(site), Amount { count, bytes }, parse_holder(json)));
+}
+
+/// The words that a report has for a holder. The caller frees them.
+///
+/// # Safety
+/// `json` is a C string.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+unsafe extern "C" fn culeak_py_describe_holder(json: *const c_char) -> *mut c_char {
+    // SAFETY: the caller's promise.
+    let json = unsafe { CStr::from_ptr(json) };
+    let describe = || {
+        let words = CString::new(parse_holder(json).to_string().replace('\0', "\\0")).unwrap_or_default();
+        // SAFETY: the text ends with a NUL. The copy is on libc's heap and not ours, so the caller can free it.
+        unsafe { libc::strdup(words.as_ptr()) }
+    };
+    keep_errno(|| contain(describe)).unwrap_or(std::ptr::null_mut())
+}
+
+/// One that cannot be read is unknown.
+fn parse_holder(json: &CStr) -> Holder {
+    serde_json::from_slice(json.to_bytes()).unwrap_or_default()
 }
 
 /// Takes no sample and starts no record, so that asking changes nothing.
 fn ask<T: Default>(question: impl FnOnce(&Ledger) -> io::Result<T>) -> T {
-    Visit::begin().and_then(|visit| visit.record_free(|recorder| question(recorder.ledger))).unwrap_or_default()
+    InHook::enter().and_then(|in_hook| in_hook.record_free(|recorder| question(recorder.ledger))).unwrap_or_default()
 }
 
 /// The number of rows, then their addresses in rising order, their sizes and their sites.

@@ -1,18 +1,20 @@
 //! The end of the process: the last sample, the reset if one was asked for, and the report.
 
 use std::ffi::{c_int, c_void};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use culeak_record::State;
+use culeak_record::{Names, State};
 use culeak_report::{Rule, Settings};
 
-use crate::guest::{self, Thread, clock, on_large_stack, on_own_stack, output, signals, stop};
+use crate::guest::{self, clock, on_large_stack, on_own_stack, output, signals, stop};
 use crate::loader::{modules, redirect};
-use crate::recorder::Visit;
+use crate::recorder::Thread;
 use crate::session::{self, Session};
-use crate::stack::Atlas;
+use crate::stack::CodeMap;
 
-pub const SYMBOLS: &[&str] = &["exit", "_exit", "_Exit", "kill"];
+#[linkme::distributed_slice(crate::loader::IMPORTS)]
+static REDIRECTED: &[&str] = &["_exit", "_Exit", "kill"];
 
 static REAL_EXIT_NOW: AtomicUsize = AtomicUsize::new(0);
 static REAL_KILL: AtomicUsize = AtomicUsize::new(0);
@@ -31,25 +33,6 @@ pub fn register() {
     }
     // SAFETY: the handler ignores its argument.
     unsafe { on_exit(at_the_very_end, std::ptr::null_mut()) };
-}
-
-/// Called once the driver has registered its own handler, so that ours runs just before it stops answering.
-pub fn register_after_driver() {
-    extern "C" fn before_the_driver_ends() {
-        if session::of_this_process().is_some()
-            && !Thread::is_interrupted()
-            && let Some(visit) = Visit::begin()
-        {
-            visit.record_without_sampling(|recorder| recorder.close_books());
-        }
-    }
-    static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
-    if !IS_REGISTERED.swap(true, Relaxed) {
-        // SAFETY: the handler takes nothing and never unwinds.
-        let register = || unsafe { libc::atexit(before_the_driver_ends) };
-        // libc holds a lock meanwhile that `exit` needs.
-        guest::keep_errno(|| signals::without_signals(register));
-    }
 }
 
 /// For the endings that run no handler: `_exit`, and Python's way of ending after Ctrl-C.
@@ -83,7 +66,7 @@ extern "C" fn kill(pid: libc::pid_t, signal: c_int) -> c_int {
         let mut state = Thread::current()?.state.try_borrow_mut().ok()?;
         state
             .unwinder
-            .atlas()
+            .code_map()
             .python
             .as_ref()
             .map(|python| python.has_begun_to_shut_down() && !python.is_shutting_down())
@@ -103,19 +86,32 @@ fn finish(state: State) -> Option<c_int> {
     let Some(session) = session::of_this_process() else {
         return status_if_unchecked(&guest::contain(session::own_up_to_missing_record)??, state);
     };
-    close_record(session, state);
     let (storage, settings) = (&session.storage, &session.settings);
-    if !culeak_report::is_wanted_at_exit(settings, state) {
+    let wants_report = culeak_report::is_wanted_at_exit(settings, state);
+    let is_sound = close_record(session, state);
+    if !wants_report {
+        if is_sound {
+            guest::contain(|| on_own_stack(|| session.write_names()));
+        }
+        storage.finish();
         return None;
     }
+    let keep = |names: Names| {
+        if is_sound {
+            let _ = session.ledger.book.lock().writer.names(&names);
+        }
+        storage.finish();
+        storage.path().map(Path::to_owned)
+    };
     let plugs = guest::contain(culeak_record::plug_closed_streams);
-    let report = || Some(culeak_report::at_exit(storage.contents.snapshot().ok()?, storage.path(), settings));
+    let report = || Some(culeak_report::at_exit(storage.contents.snapshot().ok()?, settings, keep));
     let outcome = signals::without_write_signals(|| guest::contain(|| on_large_stack(report)));
     drop(plugs);
     if let Some(Some(outcome)) = outcome {
         output::write_to_stderr(outcome.stderr.as_bytes());
         return outcome.exit_code;
     }
+    storage.finish();
     let cause =
         if Thread::is_interrupted() { stop::INTERRUPTED } else { "for lack of memory, or by a fault of the library's" };
     match storage.path() {
@@ -127,23 +123,25 @@ fn finish(state: State) -> Option<c_int> {
     status_if_unchecked(settings, state)
 }
 
-fn close_record(session: &Session, state: State) {
+/// Returns whether the ledger is fit for use: no work on it was interrupted or given up.
+fn close_record(session: &Session, state: State) -> bool {
     let is_interrupted = Thread::is_interrupted();
     // The destructors' frees went unseen, and must not be taken for leaks.
     if is_interrupted && Thread::current().is_some_and(|thread| thread.has_missed_a_call.get()) {
         stop::stop(stop::INTERRUPTED);
     }
     session.is_over.store(true, Relaxed);
-    if !is_interrupted && !stop::has_stopped() {
+    let is_sound = !is_interrupted && !stop::has_stopped();
+    if is_sound {
         guest::contain(|| {
             on_own_stack(|| {
-                crate::measure::sample_host(&session.ledger, clock::seconds());
-                session.catch_up(&Atlas::current())
+                session.sample_host(clock::seconds());
+                session.write_notes(&CodeMap::current())
             })
         });
     }
     session.ledger.header.finish(state, clock::seconds());
-    session.storage.finish();
+    is_sound
 }
 
 fn status_if_unchecked(settings: &Settings, state: State) -> Option<c_int> {

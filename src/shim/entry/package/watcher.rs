@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use crate::guest::{Flag, ProcessLock, contain, keep_errno, signals};
@@ -14,12 +15,11 @@ const BETWEEN_POLLS: Duration = Duration::from_millis(50);
 const REST_PER_POLL: u32 = 100;
 
 static HAS_ENDED: Flag = Flag::new();
-static WATCHER: ProcessLock<Watcher> = ProcessLock::new(Watcher { body: None, thread: None, was_given: false });
+static WATCHER: ProcessLock<Watcher> = ProcessLock::new(Watcher { body: None, thread: None });
 
 struct Watcher {
     body: Option<Body>,
     thread: Option<libc::pthread_t>,
-    was_given: bool,
 }
 
 /// `body` is run in a forked child too, if that uses CUDA. False if another interpreter has given one.
@@ -30,7 +30,8 @@ extern "C" fn culeak_py_watch(body: Body) -> bool {
         if watcher.body.is_some() {
             return false;
         }
-        *watcher = Watcher { body: Some(body), thread: None, was_given: true };
+        *watcher = Watcher { body: Some(body), thread: None };
+        session::HAS_HOLDER_SEARCH.store(true, Relaxed);
         HAS_ENDED.lower();
         drop(watcher);
         if session::current().is_some() {
@@ -49,7 +50,7 @@ extern "C" fn culeak_py_await_growth(least_seconds: f64) -> bool {
     let (began, mut rest) = (Instant::now(), BETWEEN_POLLS);
     while !HAS_ENDED.wait(rest) {
         let polled = Instant::now();
-        if super::ask(|ledger| Ok(ledger.poll_for_growth())) && began.elapsed().as_secs_f64() >= least_seconds {
+        if super::ask(|ledger| Ok(ledger.holders.poll_for_growth())) && began.elapsed().as_secs_f64() >= least_seconds {
             return true;
         }
         rest = BETWEEN_POLLS.max(polled.elapsed().min(BETWEEN_POLLS) * REST_PER_POLL);
@@ -77,10 +78,6 @@ pub fn start() {
     if let (Some(body), None) = (watcher.body, watcher.thread) {
         watcher.thread = signals::spawn(body, null_mut()).ok();
     }
-}
-
-pub fn was_given() -> bool {
-    WATCHER.lock().was_given
 }
 
 pub fn forget_thread() {

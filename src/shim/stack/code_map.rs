@@ -7,7 +7,6 @@ use super::julia::Julia;
 use super::python::Python;
 use super::rules::{Code, Rule, Step};
 use super::{cfi, describe};
-use crate::guest::Thread;
 use crate::guest::readable::Window;
 use crate::loader::{Module, Modules, modules};
 
@@ -16,7 +15,7 @@ unsafe extern "C" {
 }
 
 #[derive(Default)]
-pub struct Atlas {
+pub struct CodeMap {
     pub generation: u64,
     pub modules: Arc<Modules>,
     pub python: Option<Python>,
@@ -25,7 +24,15 @@ pub struct Atlas {
     interpreters: Vec<u64>,
 }
 
-impl Atlas {
+/// Whatever was learnt about addresses holds for as long as this stays the same.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Validity {
+    unloads: u64,
+    has_python: bool,
+    has_julia: bool,
+}
+
+impl CodeMap {
     pub fn current() -> Self {
         let (generation, modules) = (modules::generation(), modules::current());
         let (python, julia) = (Python::find(&modules), Julia::find(&modules));
@@ -41,10 +48,9 @@ impl Atlas {
         Self { generation, modules, python, julia, interpreters }
     }
 
-    /// Rules and fingerprints hold for as long as this stays the same.
     #[inline]
-    pub fn era(&self) -> (u64, bool, bool) {
-        (self.modules.unloads, self.python.is_some(), self.julia.is_some())
+    pub fn validity(&self) -> Validity {
+        Validity { unloads: self.modules.unloads, has_python: self.python.is_some(), has_julia: self.julia.is_some() }
     }
 
     pub fn is_interpreter(&self, module: &Module) -> bool {
@@ -64,7 +70,7 @@ impl Atlas {
             Some(module) if module.code.contains(&address) => {
                 // SAFETY: the thread has a frame in the module.
                 let (rule, function) = unsafe { cfi::rule_for(module, address) }.unwrap_or((guess, 0));
-                let is_waiting = function == Thread::wait_for as *const () as usize;
+                let is_waiting = function == super::in_waiting_frame as *const () as usize;
                 Rule { code: if is_waiting { Code::Waiting } else { self.code_of(module, address) }, ..rule }
             }
             Some(_) => Rule::default(),

@@ -1,0 +1,174 @@
+//! What keeps a site's objects alive, as data, and the one place that puts it into words.
+//!
+//! A path starts at a root, such as a global, and takes a step for each reference on the way to the objects. A search in any
+//! language writes the same steps. Most steps add words after the path so far, and some go around it:
+//!
+//! ```text
+//!  Global errors ─▶ Item ─▶ Traceback ─▶ FrameLocal step, logits
+//!
+//!  the traceback of errors[…], through step(): logits
+//! ```
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::secrets;
+
+const CYCLE: &str = "a cycle that awaits the collector";
+
+/// With no path, the holder is unknown.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Holder {
+    /// Several, if the objects are spread over them.
+    pub paths: Vec<Vec<Step>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "step", rename_all = "snake_case")]
+pub enum Step {
+    /// A root. The main script's globals have no module.
+    Global {
+        module: Option<String>,
+        name: String,
+    },
+    /// A root: a variable of a function that is running.
+    Local {
+        function: String,
+        name: String,
+    },
+    /// A root: garbage, with the class or function at which the path enters it.
+    Cycle {
+        name: Option<String>,
+    },
+    Attribute {
+        name: String,
+    },
+    /// The key is written as in the program's language. It is `None` if it differs between the objects, or is secret.
+    Item {
+        name: Option<String>,
+    },
+    /// A variable of a frame that has ended or is suspended.
+    FrameLocal {
+        function: String,
+        name: String,
+    },
+    /// A variable that a function has captured.
+    Closure {
+        name: String,
+    },
+    Traceback,
+    /// A function's cache of results.
+    Cache,
+    /// What was saved for a backward pass.
+    AutogradGraph,
+    /// A part of a path as format 1 has it.
+    Words {
+        name: String,
+    },
+    /// The paths part from here on. It also stands for a step of a later release's.
+    #[serde(other)]
+    Elsewhere,
+}
+
+impl Holder {
+    pub fn is_known(&self) -> bool {
+        !self.paths.is_empty()
+    }
+
+    /// The step that a reader meets first, if it says more than a name: what kind of thing keeps the objects.
+    pub fn keeper(&self) -> Option<&Step> {
+        let path = self.paths.iter().min_by_key(|path| words(path))?;
+        let around = path.iter().rfind(|step| step.words_before().is_some());
+        around.or(path.first().filter(|root| matches!(root, Step::Cycle { .. })))
+    }
+
+    /// Format 1 has only the words. They are kept as they are, and what the first of them say becomes a step again.
+    pub(crate) fn from_sentence(sentence: &str) -> Self {
+        let sentence = secrets::Masker::new().code(sentence);
+        let words = |text: &str| Step::Words { name: text.to_owned() };
+        let around = [Step::AutogradGraph, Step::Traceback, Step::Cache]
+            .into_iter()
+            .find_map(|step| Some(vec![words(sentence.strip_prefix(step.words_before()?)?), step]));
+        let path = match (around, sentence.strip_prefix(CYCLE)) {
+            _ if sentence.is_empty() => return Self::default(),
+            (Some(path), _) => path,
+            (None, Some(rest)) => vec![Step::Cycle { name: None }, words(rest)],
+            (None, None) => vec![words(&sentence)],
+        };
+        Self { paths: vec![path] }
+    }
+}
+
+impl fmt::Display for Holder {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut paths: Vec<String> = self.paths.iter().map(|path| words(path)).collect();
+        paths.sort();
+        formatter.write_str(&paths.join(" and "))
+    }
+}
+
+fn words(path: &[Step]) -> String {
+    let before = path.iter().rev().filter_map(Step::words_before);
+    before.map(str::to_owned).chain(path.iter().map(Step::words_after)).collect()
+}
+
+impl Step {
+    fn words_before(&self) -> Option<&'static str> {
+        match self {
+            Self::Closure { .. } => Some("the closure of "),
+            Self::Traceback => Some("the traceback of "),
+            Self::Cache => Some("the cache of "),
+            Self::AutogradGraph => Some("the autograd graph of "),
+            _ => None,
+        }
+    }
+
+    fn words_after(&self) -> String {
+        match self {
+            Self::Global { module: Some(module), name } => format!("{module}.{name}"),
+            Self::Global { module: None, name } | Self::Words { name } => name.clone(),
+            Self::Local { function, name } => format!("{function}(): {name}"),
+            Self::Cycle { name: Some(name) } => format!("{CYCLE}, through {name}"),
+            Self::Cycle { name: None } => CYCLE.to_owned(),
+            Self::Attribute { name } => format!(".{name}"),
+            Self::Item { name } => format!("[{}]", name.as_deref().unwrap_or("…")),
+            Self::FrameLocal { function, name } => format!(", through {function}(): {name}"),
+            Self::Closure { name } => format!(", through {name}"),
+            Self::Traceback | Self::Cache | Self::AutogradGraph => String::new(),
+            Self::Elsewhere => "…".to_owned(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn steps_go_after_and_around_a_path_and_an_unknown_one_is_an_ellipsis() {
+        let holder: Holder = serde_json::from_str(
+            r#"{"paths": [
+                [{"step": "global", "name": "errors"}, {"step": "item"}, {"step": "traceback"},
+                 {"step": "frame_local", "function": "step", "name": "logits"}],
+                [{"step": "local", "function": "main", "name": "jobs"}, {"step": "task_result", "name": "x"}]
+            ]}"#,
+        )
+        .unwrap();
+        assert_eq!(holder.to_string(), "main(): jobs… and the traceback of errors[…], through step(): logits");
+    }
+
+    #[test]
+    fn a_sentence_of_format_1_keeps_its_words_and_its_keeper() {
+        for (sentence, keeper) in [
+            ("history[…]", None),
+            ("the autograd graph of evaluate(): total", Some(Step::AutogradGraph)),
+            ("the traceback of errors[…], through step(): x and y", Some(Step::Traceback)),
+            ("a cycle that awaits the collector, through Node.payload", Some(Step::Cycle { name: None })),
+        ] {
+            let holder = Holder::from_sentence(sentence);
+            assert_eq!((holder.to_string().as_str(), holder.keeper()), (sentence, keeper.as_ref()));
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Where the process reaches us other than by a hook: at load, at `fork`, at exit, and by the functions that we offer.
+
+mod api;
+mod exit;
+mod package;
+mod startup;

@@ -1,0 +1,161 @@
+//! What is alive: each resource is made, perhaps resized, and ended, and every step is posted to its site's account.
+//!
+//! A free takes two steps. The resource is withdrawn before the real call, since another thread may be given the same
+//! address at once. Afterwards the free is confirmed, or the resource is put back.
+
+use std::io;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use culeak_record::{Amount, SiteId};
+
+use super::accounts::{Account, Accounts, LaneChoice};
+use super::live::{ContextId, Key, LiveResource, LiveTable, Space};
+
+pub struct Resources {
+    pub(super) accounts: Accounts,
+    pub(super) live: LiveTable,
+    numbers: AtomicU64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Resource {
+    pub key: Key,
+    pub bytes: u64,
+    /// The context whose end takes it along.
+    pub context: ContextId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Freed,
+    /// A shutdown gave it back, which does not count as the program freeing it.
+    Reclaimed,
+}
+
+/// Out of the table while the real free runs.
+#[must_use]
+pub struct Withdrawn {
+    entry: LiveResource,
+    ending: Ending,
+    pub account: &'static Account,
+}
+
+impl Withdrawn {
+    /// An ordinary free is counted before the real one too, so that the next owner of the memory makes no false peak.
+    #[inline]
+    pub fn is_counted(&self) -> bool {
+        self.ending == Ending::Freed && !self.entry.is_reclaimed()
+    }
+
+    #[inline]
+    fn amount(&self) -> Amount {
+        Amount::one(self.entry.bytes())
+    }
+}
+
+impl Resources {
+    pub(super) fn new(accounts: Accounts) -> Self {
+        Self { accounts, live: LiveTable::default(), numbers: AtomicU64::new(0) }
+    }
+
+    /// A key for something that the driver has no number for.
+    pub fn fresh_key(&self, space: Space) -> Key {
+        Key { space, id: self.numbers.fetch_add(1, Relaxed) + 1 }
+    }
+
+    #[inline]
+    pub(super) fn make(
+        &self,
+        site: &'static Account,
+        lane_choice: &mut LaneChoice,
+        made: Resource,
+        now: f64,
+    ) -> io::Result<()> {
+        let (account, born) = self.accounts.post_new(site, lane_choice, Amount::one(made.bytes), now)?;
+        if let Some(earlier) =
+            self.live.insert(LiveResource::new(made.key, made.bytes, account.index, born, made.context))
+        {
+            self.displace(earlier)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn withdraw(&self, key: Key, ending: Ending) -> io::Result<Option<Withdrawn>> {
+        let Some(entry) = self.live.remove(key) else { return Ok(None) };
+        let withdrawn = Withdrawn { entry, ending, account: self.account_of(&entry)? };
+        if withdrawn.is_counted() {
+            self.accounts.post(withdrawn.account, |tally, gauge| tally.free(gauge, withdrawn.amount()))?;
+        }
+        Ok(Some(withdrawn))
+    }
+
+    /// The real free succeeded.
+    #[inline]
+    pub fn confirm(&self, withdrawn: &Withdrawn) -> io::Result<()> {
+        match (withdrawn.ending, withdrawn.entry.is_reclaimed()) {
+            (Ending::Freed, true) => {
+                self.accounts.post(withdrawn.account, |tally, _| tally.free_reclaimed(withdrawn.amount()))
+            }
+            (Ending::Reclaimed, false) => {
+                self.accounts.post(withdrawn.account, |t, gauge| t.reclaim(gauge, withdrawn.amount()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The real free failed.
+    pub fn put_back(&self, withdrawn: &Withdrawn) -> io::Result<()> {
+        if withdrawn.is_counted() {
+            self.accounts.post(withdrawn.account, |tally, gauge| tally.restore(gauge, withdrawn.amount()))?;
+        }
+        self.live.insert(withdrawn.entry).map_or(Ok(()), |other| self.displace(other))
+    }
+
+    /// For what is known to be gone already.
+    #[inline]
+    pub fn end(&self, key: Key, ending: Ending) -> io::Result<()> {
+        self.withdraw(key, ending)?.map_or(Ok(()), |withdrawn| self.confirm(&withdrawn))
+    }
+
+    /// Gives something live more bytes, or fewer, and returns how many it has.
+    pub fn resize(&self, key: Key, change: i64, now: f64) -> io::Result<Option<u64>> {
+        let resized = self.live.update(key, |entry| {
+            let before = *entry;
+            if !entry.is_reclaimed() {
+                *entry = entry.with_bytes(entry.bytes().saturating_add_signed(change));
+            }
+            (before, entry.bytes())
+        });
+        let Some((before, bytes)) = resized else { return Ok(None) };
+        let amount = Amount { count: 0, bytes: bytes.abs_diff(before.bytes()) };
+        self.accounts.post(self.account_of(&before)?, |tally, gauge| {
+            if change > 0 { tally.make(gauge, amount, now) } else { tally.free(gauge, amount) }
+        })?;
+        Ok(Some(bytes))
+    }
+
+    pub fn find(&self, key: Key) -> Option<(LiveResource, &'static Account)> {
+        let entry = self.live.update(key, |entry| *entry)?;
+        Some((entry, self.account_of(&entry).ok()?))
+    }
+
+    pub fn set_freed_at(&self, key: Key, site: SiteId) {
+        self.live.set_freed_at(key, site);
+    }
+
+    /// The same address cannot be handed out twice, so the earlier one was freed by a route that we do not see. If it went
+    /// with its context instead, it stays live.
+    #[cold]
+    fn displace(&self, earlier: LiveResource) -> io::Result<()> {
+        if earlier.is_reclaimed() {
+            return Ok(());
+        }
+        self.accounts.post(self.account_of(&earlier)?, |tally, gauge| tally.free(gauge, Amount::one(earlier.bytes())))
+    }
+
+    #[inline]
+    pub(super) fn account_of(&self, entry: &LiveResource) -> io::Result<&'static Account> {
+        self.accounts.get(entry.account).ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+}
