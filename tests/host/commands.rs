@@ -2,6 +2,7 @@
 
 mod after_exit;
 mod diff;
+mod elsewhere;
 mod incomplete;
 mod lib;
 mod live;

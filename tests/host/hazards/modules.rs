@@ -41,14 +41,16 @@ fn a_relative_dlopen_survives_a_chdir() {
 }
 
 #[test]
-fn a_binary_rebuilt_during_or_after_the_run_gives_no_line() {
+fn a_binary_rebuilt_during_or_after_the_run_gives_its_old_line_or_none() {
     for flags in BUILD_IDS {
         let [first, second] = twins(&[flags]);
         let program = hazard("moved_plugin.c", &[]).file("plugin.so", first).file("other.so", second.clone());
         assert_no_line_in_the_plugin(&program.clone().arg("rename").run());
 
-        let run = program.arg("chdir").run();
-        fs::write(run.sandbox.path("plugin.so"), second).unwrap();
-        assert_no_line_in_the_plugin(&run.recorded().only());
+        let reported = program.clone().arg("chdir").run();
+        let silent = program.arg("chdir").env("CULEAK_REPORT", "none").without_env("CULEAK_JSON").run();
+        [&reported, &silent].iter().for_each(|run| fs::write(run.sandbox.path("plugin.so"), &second).unwrap());
+        assert_eq!(counts(&reported.recorded().only(), "@first"), (1, 1), "{flags}");
+        assert_no_line_in_the_plugin(&silent.recorded().only());
     }
 }
