@@ -31,11 +31,14 @@ use crate::ledger::Stack;
 use crate::loader::modules;
 
 pub const SYMBOLS: &[&str] = &[
+    "PyBytes_Type",
     "PyCode_Type",
     "PyGILState_GetThisThreadState",
+    "PyUnicode_Type",
     "Py_GetVersion",
     "Py_IsFinalizing",
     "_PyEval_EvalFrameDefault",
+    "_PyRuntime",
     "_Py_DecRefShared",
     "_Py_ForgetReference",
     "_Py_IsFinalizing",

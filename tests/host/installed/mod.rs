@@ -3,8 +3,9 @@
 //! | Variable | Meaning |
 //! |---|---|
 //! | `TEST_PYTHONS` | the Pythons to try, with pytest and pytest-xdist, separated by colons |
+//! | `TEST_FRAME_PYTHONS` | a Python for each layout of frames, separated by colons. It ends with the newest free-threaded one, then the newest with the GIL |
 //! | `TEST_TORCH_PYTHON` | a Python with PyTorch 2.8 or later, for the CPU |
-//! | `TEST_UNKNOWN_PYTHON` | a Python newer than any that the library can read |
+//! | `TEST_UNKNOWN_PYTHON` | a Python that the library cannot read, such as 3.8 |
 //! | `TEST_SUITE_PYTHON` | a Python that has CPython's own `test` package |
 //! | `TEST_JULIAS` | the Julias to try, separated by colons |
 
@@ -12,10 +13,12 @@ mod everyday;
 mod examples;
 mod file_systems;
 mod formats;
+mod future_python;
 mod julia;
 mod mounts;
 mod package;
 mod python;
+mod pytorch_symbols;
 mod sanitizers;
 
 use std::env;

@@ -2,11 +2,18 @@
 
 use rustix::process::Signal;
 
-use super::{pythons, tools};
+use super::future_python::{newest, renumbered};
+use super::tools;
 use crate::harness::{MIB, Process, Program, Run, assert_contains, assert_lacks, file_and_line, source};
 
+/// The script, once with each layout of Python's frames.
+fn pythons(script: &str) -> impl Iterator<Item = Program> {
+    tools("TEST_FRAME_PYTHONS").into_iter().map(move |python| python.arg("-B").arg(source(script)))
+}
+
 fn each_frames_run(check: impl Fn(&Run)) {
-    pythons("python/frames.py").for_each(|python| check(&python.run()));
+    let future = newest().map(|python| renumbered(&python, |_| ()).arg(source("python/frames.py")));
+    pythons("python/frames.py").chain(future).for_each(|python| check(&python.run()));
 }
 
 #[test]
@@ -41,6 +48,19 @@ fn generators_and_coroutines_show_who_resumed_them() {
         }
         let coroutine = run.site("device", "@coroutine");
         assert!(coroutine.functions("python").starts_with(&["fetch", "serve"]) && coroutine.passes("@awaiter"));
+    });
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_constructor_is_called_straight_from_its_caller() {
+    each_frames_run(|run| {
+        let sites = run.sites_at("device", "@constructor");
+        assert_eq!(sites.iter().map(|site| site.live_bytes).sum::<u64>(), 100 * MIB);
+        for site in sites {
+            assert_eq!(site.functions("python"), ["__init__", "build", "<module>"]);
+            assert!(site.passes("@build"));
+        }
     });
 }
 
@@ -157,12 +177,17 @@ fn the_report_leads_with_the_line_that_kept_tensors_and_folds_the_interpreter() 
 #[ignore = "needs a Python that the library does not know"]
 fn an_unknown_python_gives_native_frames_and_one_note() {
     for python in tools("TEST_UNKNOWN_PYTHON") {
-        let run = python.arg("-B").arg(source("python/endings.py")).arg("return").run();
-        let site = run.sites.iter().find(|site| site.kind == "device").unwrap();
-        assert_eq!(site.live(), (1, 3 * MIB));
-        assert_eq!(site.functions("python"), [""; 0]);
-        assert!(site.functions("native").iter().any(|name| name.contains("PyEval")), "{site:#?}");
-        assert_eq!(run.stderr.lines().filter(|line| line.contains("Python 3.")).count(), 1);
-        assert_eq!(run.errors(), [""; 0]);
+        check_native_only(python.arg("-B"));
     }
+}
+
+#[track_caller]
+pub fn check_native_only(python: Program) {
+    let run = python.arg(source("python/endings.py")).arg("return").run();
+    let site = run.sites.iter().find(|site| site.kind == "device").unwrap();
+    assert_eq!(site.live(), (1, 3 * MIB));
+    assert_eq!(site.functions("python"), [""; 0]);
+    assert!(site.functions("native").iter().any(|name| name.contains("PyEval")), "{site:#?}");
+    assert_eq!(run.stderr.lines().filter(|line| line.contains("Python 3.")).count(), 1);
+    assert_eq!(run.errors(), [""; 0]);
 }

@@ -41,6 +41,17 @@ def größe_计算_𠮷():
     take(MiB)  # @unicode
 
 
+class Layer:
+    def __init__(self):
+        take(MiB)  # @constructor
+
+
+def build():
+    """Once the call is warm, Python 3.13 and later put a frame of their own around `__init__`."""
+    for _ in range(100):
+        Layer()  # @build
+
+
 def compare(_left, _right):
     take(MiB)  # @callback
     return 0
@@ -79,6 +90,7 @@ outer()  # @module
 consume()
 asyncio.run(serve())
 größe_计算_𠮷()
+build()
 sort()
 run_cells()
 workers = [threading.Thread(target=work) for work in (left_worker, right_worker)]

@@ -9,20 +9,20 @@ use super::layout::{BYTES_CONTENT, Entry, LENGTH, Layout, OBJECT_TYPE, STRING_ST
 use super::lines::line_at;
 use crate::ledger::SourceFrame;
 
-pub struct Frames {
-    layout: &'static Layout,
+pub struct Frames<'a> {
+    layout: &'a Layout,
     code_type: usize,
     next: usize,
 }
 
-pub enum Item {
-    Frame(PythonFrame),
+pub enum Item<'a> {
+    Frame(PythonFrame<'a>),
     /// The frames so far were run by a native call of the interpreter, whose frame holds this address.
     Dummy(usize),
 }
 
-pub struct PythonFrame {
-    layout: &'static Layout,
+pub struct PythonFrame<'a> {
+    layout: &'a Layout,
     frame: usize,
     /// The code object, moved past what a free-threaded build adds.
     code: usize,
@@ -41,22 +41,22 @@ fn content(start: usize, bytes: usize) -> &'static [u8] {
     unsafe { std::slice::from_raw_parts(start as *const u8, bytes) }
 }
 
-impl Frames {
+impl<'a> Frames<'a> {
     /// # Safety
     /// `state` must be the calling thread's `PyThreadState`, in an interpreter with this layout.
     #[inline]
-    pub unsafe fn of(state: usize, layout: &'static Layout, code_type: usize) -> Self {
+    pub unsafe fn of(state: usize, layout: &'a Layout, code_type: usize) -> Self {
         let first: usize = field(state, layout.innermost.0);
         let next = layout.innermost.1.filter(|_| first != 0).map_or(first, |offset| field(first, offset));
         Self { layout, code_type, next }
     }
 }
 
-impl Iterator for Frames {
-    type Item = Item;
+impl<'a> Iterator for Frames<'a> {
+    type Item = Item<'a>;
 
     #[inline]
-    fn next(&mut self) -> Option<Item> {
+    fn next(&mut self) -> Option<Item<'a>> {
         let (layout, frame) = (self.layout, Some(self.next).filter(|&frame| frame != 0)?);
         self.next = field(frame, layout.previous);
         if matches!(layout.entry, Entry::Dummy(owner) if field::<u8>(frame, owner) >= 3) {
@@ -72,7 +72,7 @@ impl Iterator for Frames {
     }
 }
 
-impl PythonFrame {
+impl PythonFrame<'_> {
     /// Two numbers that differ between any two places in any code, also where a new code object has an old one's address.
     #[inline]
     pub fn identity(&self) -> (u64, u64) {

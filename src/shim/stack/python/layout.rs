@@ -1,8 +1,12 @@
 //! Where each version of CPython keeps what a stack needs, in bytes. They are the same on x86-64 and aarch64.
+//!
+//! The versions up to 3.12 are listed here. Later ones give their own offsets, which [`super::published`] reads.
 
 #[derive(Clone, Copy)]
 pub struct Layout {
     pub minor: u32,
+    /// Otherwise some of it is assumed, and must be proved before each use.
+    pub is_tested: bool,
     /// From the thread's state to its innermost frame, perhaps through one more pointer.
     pub innermost: (usize, Option<usize>),
     pub previous: usize,
@@ -45,6 +49,7 @@ pub const STRING_STATE: usize = 32;
 
 const V3_9: Layout = Layout {
     minor: 9,
+    is_tested: true,
     innermost: (24, None),
     previous: 24,
     code: 32,
@@ -75,7 +80,7 @@ const V3_11: Layout = Layout {
     bytecode: 184,
     ..V3_10
 };
-const V3_12: Layout = Layout {
+pub const V3_12: Layout = Layout {
     minor: 12,
     innermost: (56, Some(0)),
     previous: 8,
@@ -87,18 +92,9 @@ const V3_12: Layout = Layout {
     string_heads: (40, 56),
     ..V3_11
 };
-const V3_13: Layout = Layout { minor: 13, innermost: (72, None), bytecode: 200, ..V3_12 };
-const V3_13T: Layout = Layout { head: 16, ..V3_13 };
-const V3_14: Layout = Layout { minor: 14, entry: Entry::Dummy(74), bytecode: 208, ..V3_13 };
-const V3_14T: Layout =
-    Layout { head: 16, entry: Entry::Dummy(78), bytecode: 216, copies: Some((72, 208)), kind_shift: 8, ..V3_14 };
 
 impl Layout {
-    /// `version` is such as `3.12.1`. Alphas and betas may differ from the release.
-    pub fn of(version: &str, is_free_threaded: bool) -> Option<&'static Self> {
-        let (minor, patch) = version.strip_prefix("3.")?.split_once('.')?;
-        let (minor, is_settled) = (minor.parse::<u32>().ok()?, !patch.contains(['a', 'b']));
-        let known = [&V3_9, &V3_10, &V3_11, &V3_12, &V3_13, &V3_13T, &V3_14, &V3_14T];
-        known.into_iter().find(|layout| is_settled && layout.minor == minor && (layout.head != 0) == is_free_threaded)
+    pub fn listed(minor: u32) -> Option<Self> {
+        [V3_9, V3_10, V3_11, V3_12].into_iter().find(|layout| layout.minor == minor)
     }
 }

@@ -1,27 +1,36 @@
-//! Python frames, for CPython 3.9 to 3.14.
+//! Python frames, for CPython 3.9 and later.
 
 mod frames;
 mod layout;
 mod lines;
+mod proof;
+mod published;
 
 use std::ffi::{CStr, c_char, c_int};
 use std::mem::transmute;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use culeak_record::Note;
 
 use self::frames::Frames;
 pub use self::frames::Item;
 use self::layout::Layout;
+use self::proof::Types;
+use crate::guest::readable::Window;
 use crate::loader::{Module, Modules};
+
+/// An untested Python's frames were once not as its layout says. None is read from then on.
+static IS_DISPROVED: AtomicBool = AtomicBool::new(false);
 
 pub struct Python {
     version: String,
-    layout: Option<&'static Layout>,
+    layout: Option<Layout>,
     thread_state: extern "C" fn() -> usize,
     is_finalizing: extern "C" fn() -> c_int,
-    code_type: usize,
+    types: Types,
     /// The interpreter's loop.
     pub evaluator: Range<usize>,
 }
@@ -48,30 +57,48 @@ impl Python {
             )
         };
         let version = version.to_string_lossy().split(' ').next()?.to_owned();
-        // Before 3.13, a build that traces references has larger objects.
-        let is_usual = |layout: &&Layout| layout.minor >= 13 || module.definition("_Py_ForgetReference").is_none();
         Some(Self {
-            layout: Layout::of(&version, module.definition("_Py_DecRefShared").is_some()).filter(is_usual),
+            layout: layout_of(module, &version),
             version,
             thread_state,
             is_finalizing,
-            code_type: module.address_of("PyCode_Type")?,
+            types: Types {
+                code: module.address_of("PyCode_Type")?,
+                string: module.address_of("PyUnicode_Type")?,
+                bytes: module.address_of("PyBytes_Type")?,
+            },
             evaluator: module.definition("_PyEval_EvalFrameDefault").map_or(0..0, |found| found.range.clone()),
         })
     }
 
     pub fn note(&self) -> Note {
         let version = self.version.clone();
-        if self.layout.is_some() { Note::Python { version } } else { Note::UnknownPython { version } }
+        let is_readable = self.layout.is_some() && !IS_DISPROVED.load(Relaxed);
+        if is_readable { Note::Python { version } } else { Note::UnknownPython { version } }
     }
 
     /// Innermost first. None once shutdown has begun, because that frees the states of the other threads.
     #[inline]
-    pub fn frames(&self) -> Option<Frames> {
-        let layout = self.layout.filter(|_| !self.has_begun_to_shut_down());
-        let state = layout.map(|layout| (layout, (self.thread_state)())).filter(|&(_, state)| state != 0);
-        // SAFETY: the state is this thread's, and the layout is this version's.
-        state.map(|(layout, state)| unsafe { Frames::of(state, layout, self.code_type) })
+    pub fn frames(&self) -> Option<Frames<'_>> {
+        let layout = self.layout.as_ref()?;
+        if self.has_begun_to_shut_down() {
+            return None;
+        }
+        let state = (self.thread_state)();
+        if state == 0 || !(layout.is_tested || self.prove(state, layout)) {
+            return None;
+        }
+        // SAFETY: the state is this thread's, and the layout is a tested version's or has just been proved.
+        Some(unsafe { Frames::of(state, layout, self.types.code) })
+    }
+
+    #[cold]
+    fn prove(&self, state: usize, layout: &Layout) -> bool {
+        if !IS_DISPROVED.load(Relaxed) && proof::holds(state, layout, self.types) {
+            return true;
+        }
+        IS_DISPROVED.store(true, Relaxed);
+        false
     }
 
     #[inline]
@@ -84,4 +111,19 @@ impl Python {
     pub fn is_shutting_down(&self) -> bool {
         self.has_begun_to_shut_down() && (self.thread_state)() != 0
     }
+}
+
+/// `version` is such as `3.12.1`. Alphas and betas may differ from the release.
+fn layout_of(module: &Module, version: &str) -> Option<Layout> {
+    let (minor, patch) = version.strip_prefix("3.")?.split_once('.')?;
+    let (minor, is_settled) = (minor.parse().ok()?, !patch.contains(['a', 'b']));
+    if minor >= published::FIRST_MINOR {
+        let mut window = Window::default();
+        let addresses = module.definition("_PyRuntime")?.range.clone().step_by(8).take(published::MOST_WORDS);
+        let words: Vec<_> = addresses.map_while(|address| window.word(address)).collect();
+        return published::layout(&words, minor, is_settled);
+    }
+    // A build that traces references, or an early one without the GIL, has larger objects.
+    let is_usual = ["_Py_ForgetReference", "_Py_DecRefShared"].iter().all(|name| module.definition(name).is_none());
+    Layout::listed(minor).filter(|_| is_settled && is_usual)
 }
