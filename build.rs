@@ -1,4 +1,6 @@
 //! Builds what the `culeak` command carries inside it, because `cargo install` and pip copy only the command.
+//!
+//! That is the demo program and the Python package. The libraries are built by cargo, and found by `src/built`.
 
 use std::error::Error;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -12,29 +14,15 @@ const DEMO_FOLDER: &str = "src/cli/demo";
 const PYTHON_FOLDER: &str = "python/culeak";
 
 fn main() -> Result {
-    for input in [
-        "Cargo.lock",
-        "Cargo.toml",
-        "src/nvml",
-        "src/record",
-        "src/report",
-        "src/shim",
-        "src/sim",
-        DEMO_FOLDER,
-        PYTHON_FOLDER,
-    ] {
+    for input in [DEMO_FOLDER, PYTHON_FOLDER] {
         println!("cargo::rerun-if-changed={input}");
     }
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
-    let libraries = build_libraries(&out_dir)?;
-    let archive = libraries.join("libculeak_sim_libraries.a");
+    // Only for the tests in tests/host/commands/lib.rs.
+    println!("cargo::rustc-env=BUILT_SHIM={}", out_dir.join("../../../deps/libshim.so").display());
     let files = [
-        ("BUILT_SHIM", libraries.join("libshim.so")),
-        ("BUILT_DRIVER", libraries.join("libculeak_sim.so")),
-        ("BUILT_NVML", link_nvml(&out_dir, &archive)?),
         ("BUILT_DEMO", build_demo(&out_dir)?),
         ("BUILT_DEMO_SOURCE", fs::canonicalize(DEMO_FOLDER)?.join("denoise.c")),
-        ("BUILT_LIBRARIES", archive),
         ("BUILT_PYTHON_FILES", gather_python(&out_dir)?),
     ];
     let mut digest = DefaultHasher::new();
@@ -44,38 +32,6 @@ fn main() -> Result {
     }
     println!("cargo::rustc-env=BUILT_DIGEST={:016x}", digest.finish());
     Ok(())
-}
-
-/// Always optimized, and in a target folder that all profiles share. The outer cargo has its own folder locked.
-fn build_libraries(out_dir: &Path) -> Result<PathBuf> {
-    let profiles = out_dir.ancestors().nth(4).ok_or("OUT_DIR is not TARGET/PROFILE/build/PACKAGE/out")?;
-    let (target_dir, target) = (profiles.join("embedded"), env::var("TARGET")?);
-    run(Command::new(env::var("CARGO")?)
-        .args(["build", "--release", "--locked", "--target", &target])
-        .args(["-p", "culeak-shim", "-p", "culeak-sim", "-p", "culeak-sim-libraries"])
-        .env("CARGO_TARGET_DIR", &target_dir)
-        .env("CARGO_BUILD_BUILD_DIR", &target_dir)
-        .env_remove("RUSTC_WORKSPACE_WRAPPER")
-        .env_remove("CLIPPY_ARGS"))?;
-    Ok(target_dir.join(target).join("release"))
-}
-
-/// The demo needs the simulated NVML to show what its context costs. The tests link the other libraries themselves.
-fn link_nvml(out_dir: &Path, archive: &Path) -> Result<PathBuf> {
-    fs::write(out_dir.join("exports"), "{ global: nvml*; local: *; };")?;
-    run(c_compiler()?
-        .current_dir(out_dir)
-        .args([
-            "-shared",
-            "-s",
-            "-o",
-            "nvml.so",
-            "-Wl,-soname,libnvidia-ml.so.1,--version-script=exports,--gc-sections",
-        ])
-        .arg("-Wl,--whole-archive")
-        .arg(archive)
-        .args(["-Wl,--no-whole-archive", "-pthread", "-ldl", "-lgcc_s"]))?;
-    Ok(out_dir.join("nvml.so"))
 }
 
 /// The debug information names a placeholder as the source's folder. `culeak demo` writes the true one over it.

@@ -20,8 +20,10 @@ pub fn run(vars: Vec<(OsString, OsString)>) -> Result<ExitCode> {
         None => {
             eprintln!("No GPU answered, so running a leaking example on the simulated driver.\n");
             // In a folder of their own, where nothing finds them unasked.
-            embedded::unpack("simulated/libnvidia-ml.so.1", |_| Ok(include_bytes!(env!("BUILT_NVML"))))?;
-            let driver = embedded::unpack("simulated/libcuda.so.1", |_| Ok(include_bytes!(env!("BUILT_DRIVER"))))?;
+            embedded::unpack("simulated/libnvidia-ml.so.1", |_| {
+                Ok(culeak_built::bytes!("libculeak_sim_libraries.so"))
+            })?;
+            let driver = embedded::unpack("simulated/libcuda.so.1", |_| Ok(culeak_built::bytes!("libculeak_sim.so")))?;
             command.env("LD_LIBRARY_PATH", driver.with_file_name("")).env_remove("CUDA_VISIBLE_DEVICES");
         }
     }

@@ -1,4 +1,4 @@
-//! Unpacks the files that `build.rs` put inside this command.
+//! Unpacks the files that the build put inside this command.
 //!
 //! Their folder is named after their content and a file is never replaced, so any number of processes can unpack at
 //! once, and an upgrade leaves alone what a running job has loaded.
@@ -15,7 +15,7 @@ use rustix::process::geteuid;
 
 /// The absolute path of a `libshim.so` that is ready to preload.
 pub fn shim() -> Result<PathBuf> {
-    unpack("libshim.so", |_| Ok(include_bytes!(env!("BUILT_SHIM"))))
+    unpack("libshim.so", |_| Ok(culeak_built::bytes!("libshim.so")))
 }
 
 /// The folder of the Python package. Its place marks its frames as an installed package's.
@@ -37,12 +37,20 @@ pub fn unpack<C: AsRef<[u8]>>(name: &str, content: impl Fn(&Path) -> Result<C>) 
 fn with_folder(name: &str, fill: impl Fn(&Path) -> Result<PathBuf>) -> Result<PathBuf> {
     let mut refusals = String::new();
     for root in roots() {
-        match claim(&root).and_then(|root| fill(&root.join(env!("BUILT_DIGEST")))) {
+        match claim(&root).and_then(|root| fill(&root.join(folder_name()))) {
             Ok(path) => return Ok(path),
             Err(error) => refusals += &format!("\n  {}: {error:#}", root.display()),
         }
     }
     bail!("found no place for {name}; set XDG_CACHE_HOME to a folder of yours that programs can run from{refusals}")
+}
+
+/// Changes with any of the files: those of `build.rs`, and the libraries.
+fn folder_name() -> String {
+    let libraries = culeak_built::digest!("libshim.so")
+        ^ culeak_built::digest!("libculeak_sim.so")
+        ^ culeak_built::digest!("libculeak_sim_libraries.so");
+    format!("{}{libraries:016x}", env!("BUILT_DIGEST"))
 }
 
 fn roots() -> impl Iterator<Item = PathBuf> {

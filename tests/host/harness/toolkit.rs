@@ -7,6 +7,9 @@ use std::sync::LazyLock;
 
 use super::compile::{c_compiler, cached, compiler, source, succeed};
 
+const DRIVER: &str = culeak_built::path!("libculeak_sim.so");
+const LIBRARIES: &str = culeak_built::path!("libculeak_sim_libraries.a");
+
 pub struct Simulated {
     pub soname: &'static str,
     /// A pattern for a version script.
@@ -31,6 +34,7 @@ pub const SIMULATED: &[Simulated] = &[
     versioned("libcusparse.so.12", "cusparse*"),
     versioned("libcurand.so.10", "curand*"),
     Simulated { versioned: false, ..versioned("libnccl.so.2", "nccl*") },
+    Simulated { soname: "libnvidia-ml.so.1", exports: "nvml*", versioned: false, linked: false },
 ];
 
 /// Flags for code that should look like somebody else's release: optimized, and without debug information.
@@ -40,7 +44,7 @@ pub fn toolkit() -> &'static Path {
     static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
         let listed = ["/tests/standins", "/tests/standins/include"].map(|folder| fs::read_dir(source(folder)).unwrap());
         let mut inputs: Vec<_> = listed.into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
-        inputs.extend([env!("BUILT_DRIVER"), env!("BUILT_LIBRARIES")].map(PathBuf::from));
+        inputs.extend([DRIVER, LIBRARIES].map(PathBuf::from));
         inputs.extend(["toolkit.rs", "compile.rs"].map(|name| source("/tests/host/harness").join(name)));
         inputs.sort();
         let changed: Vec<_> = inputs.iter().map(|path| path.metadata().unwrap().modified().unwrap()).collect();
@@ -58,8 +62,7 @@ pub fn early_535_nvml() -> PathBuf {
 }
 
 fn build(folder: &Path) {
-    fs::copy(env!("BUILT_DRIVER"), folder.join("libcuda.so.1")).unwrap();
-    fs::copy(env!("BUILT_NVML"), folder.join("libnvidia-ml.so.1")).unwrap();
+    fs::copy(DRIVER, folder.join("libcuda.so.1")).unwrap();
     link(folder, "libcuda.so", "libcuda.so.1");
     for library in SIMULATED {
         link_simulated(folder, library);
@@ -94,7 +97,7 @@ fn link_simulated(folder: &Path, &Simulated { soname, exports, versioned, .. }: 
         c_compiler()
             .current_dir(folder)
             .args(["-shared", "-s", "-o", soname, &format!("-Wl,-soname,{soname}")])
-            .args(["-Wl,--version-script=exports,--gc-sections,-Bsymbolic,--whole-archive", env!("BUILT_LIBRARIES")])
+            .args(["-Wl,--version-script=exports,--gc-sections,-Bsymbolic,--whole-archive", LIBRARIES])
             .args(["-Wl,--no-whole-archive", "-pthread", "-ldl"]),
     );
 }
