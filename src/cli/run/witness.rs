@@ -3,10 +3,19 @@
 //! The kernel does not say which it was. So an idle process waits in the same process group with the signals blocked,
 //! where the terminal, `timeout` and a scheduler all reach it, and what is pending for it is the answer.
 
+use std::ffi::c_int;
 use std::fs;
 use std::process::{Child, Command, Stdio};
 
-use nix::sys::signal::{SigSet, Signal};
+/// The kernel's mask of pending signals, with signal 1 in its lowest bit.
+#[derive(Clone, Copy)]
+pub struct Pending(u64);
+
+impl Pending {
+    pub fn contains(self, signal: c_int) -> bool {
+        self.0 >> (signal - 1) & 1 == 1
+    }
+}
 
 /// Dropping it closes the process's input, which ends it.
 pub struct Witness(Child);
@@ -19,10 +28,9 @@ impl Witness {
         command.spawn().ok().map(Self)
     }
 
-    pub fn seen(&self) -> Option<SigSet> {
+    pub fn seen(&self) -> Option<Pending> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.0.id())).ok()?;
-        let pending =
-            u64::from_str_radix(status.lines().find_map(|line| line.strip_prefix("ShdPnd:"))?.trim(), 16).ok()?;
-        Some(Signal::iterator().filter(|&signal| pending >> (signal as i32 - 1) & 1 == 1).collect())
+        let mask = status.lines().find_map(|line| line.strip_prefix("ShdPnd:"))?;
+        u64::from_str_radix(mask.trim(), 16).ok().map(Pending)
     }
 }
