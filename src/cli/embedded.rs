@@ -47,10 +47,12 @@ fn with_folder(name: &str, fill: impl Fn(&Path) -> Result<PathBuf>) -> Result<Pa
 
 /// Changes with any of the files: those of `build.rs`, and the libraries.
 fn folder_name() -> String {
-    let libraries = culeak_built::digest!("libshim.so")
-        ^ culeak_built::digest!("libculeak_sim.so")
-        ^ culeak_built::digest!("libculeak_sim_libraries.so");
-    format!("{}{libraries:016x}", env!("BUILT_DIGEST"))
+    let libraries = [
+        culeak_built::digest!("libshim.so"),
+        culeak_built::digest!("libculeak_sim.so"),
+        culeak_built::digest!("libculeak_sim_libraries.so"),
+    ];
+    format!("{}{:016x}", env!("BUILT_DIGEST"), libraries.into_iter().fold(0, u64::wrapping_add))
 }
 
 fn roots() -> impl Iterator<Item = PathBuf> {
