@@ -44,11 +44,14 @@ use crate::loader::modules;
 
 #[linkme::distributed_slice(crate::loader::SYMBOLS)]
 static SYMBOLS: &[&str] = &[
+    "PyBytes_Type",
     "PyCode_Type",
     "PyGILState_GetThisThreadState",
+    "PyUnicode_Type",
     "Py_GetVersion",
     "Py_IsFinalizing",
     "_PyEval_EvalFrameDefault",
+    "_PyRuntime",
     "_Py_DecRefShared",
     "_Py_ForgetReference",
     "_Py_IsFinalizing",
