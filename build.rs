@@ -18,8 +18,6 @@ fn main() -> Result {
         println!("cargo::rerun-if-changed={input}");
     }
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
-    // Only for the tests in tests/host/commands/lib.rs.
-    println!("cargo::rustc-env=BUILT_SHIM={}", out_dir.join("../../../deps/libshim.so").display());
     let files = [
         ("BUILT_DEMO", build_demo(&out_dir)?),
         ("BUILT_DEMO_SOURCE", fs::canonicalize(DEMO_FOLDER)?.join("denoise.c")),

@@ -109,7 +109,9 @@ class Namer:
 def _first_step(root: Root, variable: str) -> Step:
     if root.kind == CYCLE:
         return Step(CYCLE, root.scope)
-    return Step(LOCAL, variable, function=root.scope) if root.kind == LOCAL else Step(GLOBAL, variable, module=root.scope)
+    return (
+        Step(LOCAL, variable, function=root.scope) if root.kind == LOCAL else Step(GLOBAL, variable, module=root.scope)
+    )
 
 
 def _opens_attributes(owner: object, field: Field, child: object) -> bool:

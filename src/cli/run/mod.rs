@@ -3,7 +3,7 @@
 mod collect;
 mod environment;
 mod roll;
-mod signals;
+pub mod signals;
 mod watchable;
 mod witness;
 

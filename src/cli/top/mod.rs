@@ -11,13 +11,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use culeak_report::{ProcessReport, Reporter};
-use nix::sys::signal::{SigSet, Signal};
-use nix::sys::signalfd::{SfdFlags, SignalFd};
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, KeyCode, KeyEvent, KeyModifiers};
 
 use self::view::{Order, View};
 use crate::flags::Flags;
+use crate::run::signals::set::SignalSet;
 use crate::{known, records, report};
 
 const LONGEST_WAIT_FOR_A_KEY: Duration = Duration::from_millis(200);
@@ -67,9 +66,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let view = View::new(records.read()?);
     ensure!(io::stdout().is_terminal(), "top needs a terminal: without one, use `culeak report`");
     // Waited for like keys, so that the terminal is always put back.
-    let endings = SigSet::from_iter([Signal::SIGTERM, Signal::SIGINT, Signal::SIGQUIT]);
-    endings.thread_block()?;
-    let endings = SignalFd::with_flags(&endings, SfdFlags::SFD_NONBLOCK)?;
+    let endings = SignalSet::of([libc::SIGTERM, libc::SIGINT, libc::SIGQUIT]);
+    endings.block()?;
     let mut terminal = ratatui::try_init().context("cannot take over the terminal")?;
     let outcome = watch(&mut terminal, &mut records, view, arguments.every, &endings);
     ratatui::restore();
@@ -81,10 +79,10 @@ fn watch(
     records: &mut Records<'_>,
     mut view: View,
     period: Duration,
-    endings: &SignalFd,
+    endings: &SignalSet,
 ) -> Result<()> {
     let mut read_at = Instant::now();
-    while endings.read_signal()?.is_none() {
+    while endings.take().is_none() {
         terminal.draw(|frame| screen::draw(frame, &view, (records.current, records.paths.len())))?;
         let wait = period.saturating_sub(read_at.elapsed()).min(LONGEST_WAIT_FOR_A_KEY);
         let (shown, key) =

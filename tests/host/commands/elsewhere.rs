@@ -69,6 +69,6 @@ fn a_snapshot_needs_no_other_file() {
     run.sandbox.culeak(&["snapshot", &record, "-o", "copy.culeak"]).success();
     move_away(&sandbox);
     let text = run.sandbox.culeak(&["report", "copy.culeak"]).success().stdout;
-    assert_contains(&text, &file_and_line(LOADER, "@labels"));
+    assert_contains(&text, &file_and_line(LOADER, "@batch"));
     assert_lacks(&text, MISSING);
 }

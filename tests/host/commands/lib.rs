@@ -16,7 +16,7 @@ fn lib_unpacks_one_private_file_however_many_ask_at_once() {
 
     let path = Path::new(answers[0].trim_end());
     assert!(path.is_absolute() && path.ends_with("libshim.so"));
-    assert!(fs::read(path).unwrap() == fs::read(env!("BUILT_SHIM")).unwrap());
+    assert!(fs::read(path).unwrap() == fs::read(culeak_built::path!("libshim.so")).unwrap());
     let folder = path.parent().unwrap();
     assert_eq!((folder.metadata().unwrap().mode() & 0o077, folder.read_dir().unwrap().count()), (0, 1));
 
@@ -76,5 +76,5 @@ fn lib_avoids_a_cache_that_cannot_be_written_even_by_root() {
 
 #[test]
 fn the_library_needs_only_glibc_and_libgcc_and_exports_only_its_own() {
-    succeed(Command::new(source("/scripts/check-library")).arg(env!("BUILT_SHIM")));
+    succeed(Command::new(source("/scripts/check-library")).arg(culeak_built::path!("libshim.so")));
 }

@@ -22,7 +22,7 @@ int main(int argc, char **argv) {
   MUST(cuMemAlloc_v2(&buffer, 8 * MiB));  // @images
   MUST(cuMemAlloc_v2(&buffer, 8 * MiB));  // @labels
   MUST(cuMemAlloc_v2(&buffer, 8 * MiB));  // @masks
-  for (int batch = 0; batch < 4; batch++) at::cuda::CachingHostAllocator::allocate(4 * MiB);
+  for (int batch = 0; batch < 4; batch++) at::cuda::CachingHostAllocator::allocate(4 * MiB);  // @batch
   if (MODE("killed")) {
     usleep(300 * 1000);
     MUST(cuMemAlloc_v2(&buffer, MiB));
