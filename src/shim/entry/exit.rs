@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use culeak_record::{Names, State};
 use culeak_report::{Rule, Settings};
 
+use crate::guest::sanitizers::unchecked_by_valgrind;
 use crate::guest::{self, clock, on_large_stack, on_own_stack, output, signals, stop};
 use crate::loader::{modules, redirect};
 use crate::recorder::Thread;
@@ -105,7 +106,8 @@ fn finish(state: State) -> Option<c_int> {
     };
     let plugs = guest::contain(culeak_record::plug_closed_streams);
     let report = || Some(culeak_report::at_exit(storage.contents.snapshot().ok()?, settings, keep));
-    let outcome = signals::without_write_signals(|| guest::contain(|| on_large_stack(report)));
+    let outcome =
+        unchecked_by_valgrind(|| signals::without_write_signals(|| guest::contain(|| on_large_stack(report))));
     drop(plugs);
     if let Some(Some(outcome)) = outcome {
         output::write_to_stderr(outcome.stderr.as_bytes());

@@ -17,11 +17,23 @@ extern "C" fn __tsan_default_suppressions() -> *const c_char {
 }
 
 /// Tells valgrind that these words were read on purpose, though the program may never have set them.
-///
-/// The request is a run of rotations that adds up to none, which valgrind recognises and a processor just executes.
 pub fn mark_as_defined(words: &mut [u64]) {
     const MAKE_MEM_DEFINED: usize = 0x4d43_0002;
-    let request = [MAKE_MEM_DEFINED, words.as_mut_ptr() as usize, size_of_val(words), 0, 0, 0];
+    tell_valgrind([MAKE_MEM_DEFINED, words.as_mut_ptr() as usize, size_of_val(words), 0, 0, 0]);
+}
+
+/// For making a report, which is all safe code. The optimizer has it compare padding in ways that cannot matter, and
+/// valgrind would show each of those to the program's user as an error.
+pub fn unchecked_by_valgrind<T>(work: impl FnOnce() -> T) -> T {
+    const CHANGE_ERR_DISABLEMENT: usize = 0x1801;
+    tell_valgrind([CHANGE_ERR_DISABLEMENT, 1, 0, 0, 0, 0]);
+    let result = work();
+    tell_valgrind([CHANGE_ERR_DISABLEMENT, -1_isize as usize, 0, 0, 0, 0]);
+    result
+}
+
+/// A request is a run of rotations that adds up to none, which valgrind recognises and a processor just executes.
+fn tell_valgrind(request: [usize; 6]) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: it changes only the flags and the register for the answer.
     unsafe {
