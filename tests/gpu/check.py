@@ -213,6 +213,9 @@ def run(case: Case, options: argparse.Namespace) -> str:
                 raise Failure(f"exit status {status}: {output[-300:]}")
             if not options.bare:
                 processes = read_reports(case, folder, options.build_dir)
+                if options.keep:
+                    kept = shutil.copytree(folder / "records", options.keep / case.path.stem, dirs_exist_ok=True)
+                    Path(kept, "processes.json").write_text(json.dumps(processes))
                 if not processes and "processes 0" not in case.directives("expect"):
                     raise Failure("no report")
                 for expectation in case.directives("expect"):
@@ -255,6 +258,7 @@ def main() -> int:
     parser.add_argument("--bare", action="store_true", help="run without the library; check the exit status only")
     parser.add_argument("--jobs", type=int, default=min(8, os.cpu_count() or 1))
     parser.add_argument("--timeout", type=int, default=180, help="seconds per case")
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep each case's records and report")
     parser.add_argument("--verbose", action="store_true", help="print each program's output and text report")
     options = parser.parse_args()
     if unknown := [str(path) for path in options.cases if not path.exists()]:

@@ -54,6 +54,7 @@ impl Analysis {
                 tallies.push(tally);
             } else {
                 tallies[id].absorb(&tally);
+                sites[id].labels.append(&mut recorded.labels);
             }
             ids.push(id as u32);
         }

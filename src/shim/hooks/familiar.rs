@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::guest::clock::rough_seconds;
 use crate::intercept::Handle;
+use crate::ledger::stream;
 
 const PASS_BITS: u32 = 4;
 const MOST_PASSES: u64 = (1 << PASS_BITS) - 1;
@@ -26,11 +27,23 @@ pub fn passes(kernel: Handle) -> bool {
     passes
 }
 
+/// The launches that this look stands for: its own, and those that have passed since the last.
+pub fn take_launches(kernel: Handle) -> u64 {
+    if slot(kernel).load(Relaxed) != kernel << PASS_BITS {
+        return 1;
+    }
+    slot(kernel).store(0, Relaxed);
+    1 + MOST_PASSES
+}
+
 /// After a look that found the launch routine.
 pub fn admit(kernel: Handle) {
     let (now, before) = (rough_seconds(), f64::from_bits(LATEST_LOOK.load(Relaxed)));
     LATEST_LOOK.store(now.to_bits(), Relaxed);
-    if now - before < RAPID_SECONDS && crate::session::current().is_some_and(|s| !s.ledger.contexts.are_several()) {
+    if !stream::IS_RECORDED
+        && now - before < RAPID_SECONDS
+        && crate::session::current().is_some_and(|s| !s.ledger.contexts.are_several())
+    {
         slot(kernel).store(kernel << PASS_BITS | MOST_PASSES, Relaxed);
     }
 }

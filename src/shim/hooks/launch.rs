@@ -3,7 +3,7 @@
 use culeak_record::Kind;
 
 use super::calls::{OUT_OF_MEMORY, SUCCESS};
-use super::familiar;
+use super::{familiar, work};
 use crate::guest::mix;
 use crate::intercept::{Any, Call, Handle, Ptr, Status, hooks};
 use crate::ledger::{Key, Space};
@@ -57,6 +57,9 @@ fn launch(call: Call<Status>, kernel: Handle) -> Status {
 
 #[inline(never)]
 fn watch(call: Call<Status>, what: Use) -> Status {
+    if let Use::Kernel(kernel) = what {
+        work::count(familiar::take_launches(kernel));
+    }
     if InHook::enter_unchecked().is_some_and(|in_hook| !in_hook.is_routine(call.name, what.handle())) {
         return look_closer(call, what);
     }
@@ -100,6 +103,7 @@ fn launch_graph(call: Call<Status>, graph: Handle) -> Status {
     let place = in_hook.record_without_sampling(|recorder| {
         let place = recorder.place(Placement::Context)?;
         place.mark_used();
+        recorder.ledger.accounts.count_work(1, recorder.now);
         // A new graph often gets the handle of one that was destroyed.
         let born =
             recorder.ledger.resources.find(Key { space: Space::Graph, id: graph }).map_or(0, |(entry, _)| entry.born);

@@ -14,6 +14,7 @@ mod mapped;
 mod memory;
 mod objects;
 mod owned;
+mod work;
 
 use linkme::distributed_slice;
 

@@ -134,6 +134,13 @@ impl Accounts {
         self.all.iter().map(|(_, account)| *account)
     }
 
+    /// Kernels, copies and fills move the clock as allocations do.
+    #[inline]
+    pub fn count_work(&self, calls: u64, now: f64) {
+        super::stream::log(format_args!("work {calls}"));
+        self.advance(calls, now);
+    }
+
     /// Counts a call that makes nothing.
     pub fn count(
         &self,

@@ -161,6 +161,10 @@ impl Book {
         let (id, words) = self.writer.site(&site)?;
         self.written.push(WrittenSite { words, stack, is_cut: key.2 });
         self.sites.insert(key, id);
+        if super::stream::IS_RECORDED {
+            // A report merges some sites. Their labels tell which.
+            self.label(id, &format!("site {}", id.0), "")?;
+        }
         Ok(id)
     }
 

@@ -46,6 +46,7 @@ impl Failures {
 
     pub fn add(&self, site: &Account, shortage: Shortage) -> io::Result<()> {
         let (now, mut all) = ((self.resources.accounts.seconds)(), self.known.lock());
+        super::stream::log(format_args!("fail {} {}", site.site.0, shortage.requested_bytes.unwrap_or(0)));
         let earlier = all.remove(&site.site);
         let words = match &earlier {
             Some(known) => known.words,

@@ -25,6 +25,7 @@ mod owners;
 mod refusals;
 mod resources;
 mod since;
+pub mod stream;
 #[cfg(test)]
 mod tests;
 

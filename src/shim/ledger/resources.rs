@@ -10,6 +10,7 @@ use culeak_record::{Amount, SiteId};
 
 use super::accounts::{Account, Accounts, LaneChoice};
 use super::live::{ContextId, Key, LiveResource, LiveTable, Space};
+use super::stream;
 
 pub struct Resources {
     pub(super) accounts: Accounts,
@@ -71,6 +72,7 @@ impl Resources {
         made: Resource,
         now: f64,
     ) -> io::Result<()> {
+        stream::log(format_args!("make {}:{} {} {}", made.key.space as u8, made.key.id, site.site.0, made.bytes));
         let (account, born) = self.accounts.post_new(site, lane_choice, Amount::one(made.bytes), now)?;
         if let Some(earlier) =
             self.live.insert(LiveResource::new(made.key, made.bytes, account.index, born, made.context))
@@ -83,6 +85,12 @@ impl Resources {
     #[inline]
     pub fn withdraw(&self, key: Key, ending: Ending) -> io::Result<Option<Withdrawn>> {
         let Some(entry) = self.live.remove(key) else { return Ok(None) };
+        stream::log(format_args!(
+            "{} {}:{}",
+            if ending == Ending::Freed { "free" } else { "reclaim" },
+            key.space as u8,
+            key.id
+        ));
         let withdrawn = Withdrawn { entry, ending, account: self.account_of(&entry)? };
         if withdrawn.is_counted() {
             self.accounts.post(withdrawn.account, |tally, gauge| tally.free(gauge, withdrawn.amount()))?;
@@ -120,6 +128,7 @@ impl Resources {
 
     /// Gives something live more bytes, or fewer, and returns how many it has.
     pub fn resize(&self, key: Key, change: i64, now: f64) -> io::Result<Option<u64>> {
+        stream::log(format_args!("resize {}:{} {change}", key.space as u8, key.id));
         let resized = self.live.update(key, |entry| {
             let before = *entry;
             if !entry.is_reclaimed() {

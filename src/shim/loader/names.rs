@@ -83,7 +83,7 @@ mod tests {
     fn variants_are_told_from_other_functions() {
         assert_eq!(stem("cuMemAllocAsync_v3_ptsz"), "cuMemAllocAsync");
         assert!(is_unknown_variant("cuMemAlloc_v7"));
-        for other in ["cuMemAlloc", "cuMemAlloc_v2", "cuMemAlloc_very", "cuMemcpy_v2"] {
+        for other in ["cuMemAlloc", "cuMemAlloc_v2", "cuMemAlloc_very", "cuMemcpy2D_v2"] {
             assert!(!is_unknown_variant(other), "{other}");
         }
     }

@@ -6,7 +6,7 @@ use culeak_record::Kind;
 
 use super::{Place, Recorder, Scope};
 use crate::guest::{clock, on_own_stack};
-use crate::ledger::{LaneChoice, Resource, Space};
+use crate::ledger::{LaneChoice, Resource, Space, stream};
 use crate::measure::{Device, Purpose, Tracked};
 
 /// Handles are used again, and a JIT makes kernels without end.
@@ -122,6 +122,7 @@ impl Recorder<'_> {
     pub(super) fn write_sample(&self, device: &Device, own_bytes: Option<u64>) {
         let (accounts, ordinal) = (self.ledger.accounts, Some(device.ordinal));
         let tracked = Tracked { bytes: accounts.held(ordinal), gauge: accounts.gauges(ordinal).next() };
+        own_bytes.inspect(|own| stream::log(format_args!("device {}", own.saturating_sub(tracked.bytes))));
         device.sample(own_bytes, &self.local.driver, tracked, clock::seconds());
     }
 

@@ -98,6 +98,13 @@ impl InHook {
             && !session.budgets.is_sample_due(clock::rough_seconds())
     }
 
+    /// Nearly always one addition. Only the start of a tick takes a lock.
+    #[inline]
+    pub fn count_work(self, calls: u64) {
+        let (Some(session), Ok(_at_work)) = (session::current(), self.thread.state.try_borrow_mut()) else { return };
+        guest::keep_errno(|| guest::contain(|| session.ledger.accounts.count_work(calls, clock::rough_seconds())));
+    }
+
     /// `None` if this thread is already at our work, or if the work failed, which stops all recording.
     #[inline]
     pub fn record<T>(self, work: impl FnOnce(&mut Recorder) -> io::Result<T>) -> Option<T> {

@@ -8,7 +8,7 @@ use culeak_report::recording;
 
 use super::Session;
 use crate::guest::heap;
-use crate::ledger::Unnamed;
+use crate::ledger::{Unnamed, stream};
 use crate::loader::unwatched;
 use crate::measure;
 use crate::stack::CodeMap;
@@ -40,6 +40,7 @@ impl Session {
         let (header, pinned_bytes) = (self.ledger.header, self.ledger.accounts.held(None));
         let our_bytes = heap::bytes() + self.storage.contents.bytes();
         let unexplained_bytes = total_bytes.saturating_sub(pinned_bytes + our_bytes);
+        stream::log(format_args!("host {unexplained_bytes}"));
         let _one_writer = self.ledger.book.lock();
         header.host_bytes.set(Some(total_bytes));
         header.host_samples.push(Sample { seconds, total_bytes, unexplained_bytes });

@@ -1,0 +1,26 @@
+//! Copies and fills. They make nothing, but they show that the program is at work, as launches do.
+
+use crate::intercept::{Any, Call, Status, hooks};
+use crate::recorder::InHook;
+
+hooks! {
+    fn cuMemcpy | cuMemcpy_ptds | cuMemcpyHtoD_v2 | cuMemcpyHtoD_v2_ptds | cuMemcpyDtoH_v2 | cuMemcpyDtoH_v2_ptds
+        | cuMemcpyDtoD_v2 | cuMemcpyDtoD_v2_ptds | cuMemsetD8_v2 | cuMemsetD8_v2_ptds | cuMemsetD32_v2
+        | cuMemsetD32_v2_ptds(target: Any, source: Any, size: Any) -> Status = |call| forward(call);
+    fn cuMemcpyAsync | cuMemcpyAsync_ptsz | cuMemcpyHtoDAsync_v2 | cuMemcpyHtoDAsync_v2_ptsz | cuMemcpyDtoHAsync_v2
+        | cuMemcpyDtoHAsync_v2_ptsz | cuMemcpyDtoDAsync_v2 | cuMemcpyDtoDAsync_v2_ptsz | cuMemsetD8Async
+        | cuMemsetD8Async_ptsz | cuMemsetD32Async | cuMemsetD32Async_ptsz(
+        target: Any, source: Any, size: Any, stream: Any,
+    ) -> Status = |call| forward(call);
+}
+
+fn forward(call: Call<Status>) -> Status {
+    count(1);
+    (call.forward)()
+}
+
+pub fn count(calls: u64) {
+    if let Some(in_hook) = InHook::enter_unchecked() {
+        in_hook.count_work(calls);
+    }
+}
