@@ -38,7 +38,7 @@ pub struct FrameId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SiteId(pub u32);
 
-/// The allocation clock: each allocation is one *moment*, and a *tick* is a run of equally many moments.
+/// The work clock: each allocation, launch, copy or fill is one *moment*, and a *tick* is a run of equally many moments.
 ///
 /// There are at most 64 ticks. When they are used up, neighbours are merged, so any run of 64 moments or more has
 /// between 33 and 64, the last of which may be partly filled. Searches count as moments; a library's own objects do not.
@@ -50,6 +50,8 @@ pub struct Clock {
     pub tick_starts: Vec<f64>,
     /// The time of the last moment.
     pub last_seconds: f64,
+    /// False in format 1, where only allocations and searches are moments.
+    pub counts_work: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -95,6 +97,10 @@ pub struct Site {
     pub at_device_peak: Amount,
     /// One entry for each tick of the clock.
     pub history: Vec<Tick>,
+    /// The number of moments up to its latest allocation. Format 1 lacks it, and the next.
+    pub last_made: Option<u64>,
+    /// When it set new records for its number of objects, lowest first. The latest are the closest together.
+    pub highs: Vec<Level>,
     pub holder: Option<Sighting>,
     pub labels: Labels,
 }
@@ -113,11 +119,33 @@ pub struct Sighting {
 /// A site during one tick.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tick {
-    /// The least that was live just before any of the tick's moments. So frees after the last allocation lower no floor.
+    /// The least that was live just before any of the tick's moments. So frees after the last moment lower no floor.
     pub floor: Amount,
     /// The bytes live just after the tick's last moment.
     pub end_bytes: u64,
     pub allocations: u64,
+    /// The mean of the moments at which the objects that were live at its end had been made. 0 if unknown.
+    pub mean_birth: u64,
+}
+
+impl Tick {
+    /// Adds another site's figures for the same tick.
+    pub fn absorb(&mut self, other: &Self) {
+        let weighted = |tick: &Self| tick.mean_birth as f64 * tick.floor.count as f64;
+        let floor = self.floor + other.floor;
+        self.mean_birth = ((weighted(self) + weighted(other)) / floor.count.max(1) as f64) as u64;
+        self.floor = floor;
+        self.end_bytes = self.end_bytes.saturating_add(other.end_bytes);
+        self.allocations = self.allocations.saturating_add(other.allocations);
+    }
+}
+
+/// What a site held at one moment.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Level {
+    pub moment: u64,
+    pub seconds: f64,
+    pub live: Amount,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -55,7 +55,9 @@ impl Filter {
     }
 
     pub fn admits(&self, rule: Rule, site: &Site) -> bool {
-        self.shows(site) && !self.suppressed.contains(&(rule, Some(site.id)))
+        let is_suppressed = |rule| self.suppressed.contains(&(rule, Some(site.id)));
+        // Growth that is meant is meant whether or not we are sure of it.
+        self.shows(site) && !is_suppressed(rule) && !(rule == Rule::PossibleGrowth && is_suppressed(Rule::Growth))
     }
 
     pub fn admits_without_site(&self, rule: Rule) -> bool {

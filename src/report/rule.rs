@@ -11,6 +11,7 @@ pub enum Rule {
     OutOfMemory,
     Growth,
     Leak,
+    PossibleGrowth,
     Fragmentation,
     IdlePlan,
     LogCallback,

@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use culeak_record::{Amount, Tick};
+use culeak_record::{Amount, Level, Tick};
 use foldhash::HashMap;
 
 #[derive(Clone, Debug, Default)]
@@ -13,6 +13,10 @@ pub struct Tally {
     pub peak: Amount,
     pub at_device_peak: Amount,
     pub ticks: Vec<Tick>,
+    /// The number of moments up to the latest allocation.
+    pub last_made: u64,
+    /// Those of the part that has the most objects.
+    pub highs: Vec<Level>,
 }
 
 impl Tally {
@@ -24,6 +28,10 @@ impl Tally {
 
     /// The parts' peaks need not have coincided, so the peak is the most that they are known to have held at once.
     pub fn absorb(&mut self, other: &Self) {
+        if other.peak.count > self.peak.count {
+            self.highs.clone_from(&other.highs);
+        }
+        self.last_made = self.last_made.max(other.last_made);
         let never_freed = |tally: &Self| tally.peak.count == tally.total.count;
         let last_end = |tally: &Self| tally.ticks.last().map_or(0, |tick| tick.end_bytes);
         let ends_at_peak =
@@ -36,9 +44,7 @@ impl Tally {
         self.at_device_peak = self.at_device_peak + other.at_device_peak;
         self.ticks.resize(self.ticks.len().max(other.ticks.len()), Tick::default());
         for (tick, other) in self.ticks.iter_mut().zip(&other.ticks) {
-            tick.floor = tick.floor + other.floor;
-            tick.end_bytes = tick.end_bytes.saturating_add(other.end_bytes);
-            tick.allocations = tick.allocations.saturating_add(other.allocations);
+            tick.absorb(other);
             self.peak = self.peak.most(Amount { count: tick.floor.count, bytes: tick.end_bytes });
         }
         self.peak = self.peak.most(self.live).most(self.at_device_peak);

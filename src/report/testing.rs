@@ -18,6 +18,7 @@ pub struct Program {
     events: Vec<(SiteId, i64)>,
     /// Seconds between the last allocation and the end.
     pub tail_seconds: f64,
+    pub is_format_1: bool,
 }
 
 impl Program {
@@ -26,7 +27,7 @@ impl Program {
             Snapshot { state: State::Exited(0), devices: vec![Device::default()], ..Snapshot::default() };
         snapshot.process.command = vec!["/bin/app".into()];
         snapshot.process.directory = "/project".into();
-        Self { snapshot, events: Vec::new(), tail_seconds: 0.0 }
+        Self { snapshot, events: Vec::new(), tail_seconds: 0.0, is_format_1: false }
     }
 
     /// Frames are `function file:line`, innermost first. Those of a `.py` file are Python's.
@@ -46,6 +47,8 @@ impl Program {
             peak: none,
             at_device_peak: none,
             history: Vec::new(),
+            last_made: None,
+            highs: Vec::new(),
             holder: None,
             labels: Default::default(),
         });
@@ -120,7 +123,13 @@ impl Program {
         let last_seconds = moments as f64 * SECONDS_PER_MOMENT;
         let tick_starts =
             (0..moments).step_by(moments_per_tick as usize).map(|moment| moment as f64 * SECONDS_PER_MOMENT);
-        snapshot.clock = Clock { moments, moments_per_tick, tick_starts: tick_starts.collect(), last_seconds };
+        snapshot.clock = Clock {
+            moments,
+            moments_per_tick,
+            tick_starts: tick_starts.collect(),
+            last_seconds,
+            counts_work: !self.is_format_1,
+        };
         snapshot.seconds = last_seconds + self.tail_seconds;
         let (sites, mut moment) = (&mut snapshot.sites, 0_u64);
         for &(SiteId(id), bytes) in &self.events {
@@ -139,6 +148,7 @@ impl Program {
                     (site.live, site.total) = (site.live + amount, site.total + amount);
                     site.peak = site.peak.most(site.live);
                     tick.allocations += 1;
+                    site.last_made = Some(moment + 1);
                 }
                 tick.end_bytes = site.live.bytes;
             }

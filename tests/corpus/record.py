@@ -27,8 +27,7 @@ def trim(site, program, frames):
     kept = []
     for position, frame in enumerate(site["stack"]):
         is_own = Path(frame["file"] or "").name == program.name
-        decides_role = site["kind"] != "block" and position < ROLE_FRAMES
-        if is_own or decides_role or position == site["place"]:
+        if frame["file"] or position < ROLE_FRAMES or position == site["place"]:
             module = frame["module"] and ("/corpus/program" if frame["module"].startswith("/tmp/") else frame["module"])
             file = f"/corpus/{program.name}" if is_own else frame["file"]
             file = file and file.replace(str(HERE.parent), "/corpus")
@@ -47,6 +46,8 @@ def events_of(lines, site_of):
             noted = round(float(seconds), 3)
             events.append({"at": noted})
         if what == "make" and int(words[1]) in site_of:
+            if words[0] in live:  # It was freed by a route that the library does not see.
+                events.append({"free": made - 1 - live[words[0]]})
             live[words[0]], made = made, made + 1
             events.append({"make": [site_of[int(words[1])], int(words[2])]})
         elif what in ("free", "reclaim") and words[0] in live:

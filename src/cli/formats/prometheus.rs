@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use culeak_record::State;
 use culeak_report::words::{shorten, sum};
-use culeak_report::{Presentation, ProcessReport, Report, Severity, inert};
+use culeak_report::{Presentation, ProcessReport, Report, Rule, Severity, inert};
 
 use super::places::Place;
 
@@ -29,7 +29,7 @@ const UNEXPLAINED: Metric = ("device_unexplained_bytes", "The part of the driver
 const PEAK: Metric = ("device_peak_bytes", "The most device memory that was in use at once.");
 const BYTES: Metric = ("place_live_bytes", "Bytes that a line made and the program has not freed.");
 const OBJECTS: Metric = ("place_live_objects", "Objects that a line made and the program has not freed.");
-const GROWING: Metric = ("place_growing", "1 if what the line made keeps rising.");
+const GROWING: Metric = ("place_growing", "1 if the line has a growth finding.");
 
 pub fn write(report: &Report, presentation: &Presentation, out: &mut dyn Write) -> io::Result<()> {
     let mut series = Series::default();
@@ -73,6 +73,8 @@ fn add_process(series: &mut Series, report: &ProcessReport, top: usize) {
         series.add(UNEXPLAINED, &labels, device.unexplained_bytes());
         series.add(PEAK, &labels, device.peak_bytes);
     }
+    let growth = report.findings.iter().filter(|finding| finding.rule == Rule::Growth);
+    let blamed: HashSet<u32> = growth.flat_map(|finding| finding.sites.iter().copied()).collect();
     // By their peaks, which only rise, so that the same series come back from one scrape to the next.
     for (position, place) in Place::ranked(report, |site| site.peak).iter().enumerate() {
         let name = if position < top { &place.name } else { "other" };
@@ -82,7 +84,7 @@ fn add_process(series: &mut Series, report: &ProcessReport, top: usize) {
         series.add(BYTES, &labels, live.bytes);
         series.add(OBJECTS, &labels, live.count);
         let growing = series.entry(GROWING, &labels);
-        *growing |= u64::from(place.is_growing());
+        *growing |= u64::from(place.sites.iter().any(|site| blamed.contains(&site.id)));
     }
 }
 

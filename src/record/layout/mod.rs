@@ -8,6 +8,7 @@
 mod clock;
 mod events;
 mod head;
+mod highs;
 mod samples;
 mod tally;
 mod word;
@@ -17,6 +18,7 @@ use strum::{EnumCount, FromRepr};
 pub use clock::{ClockWords, TICKS};
 pub use events::{FailureWords, MAX_LARGEST_SITES, MAX_PINS, ObjectWords, RefusalWords};
 pub(crate) use head::Head;
+pub use highs::Highs;
 pub use samples::{DeviceWords, Series};
 pub use tally::{Gauge, History, Tally};
 pub use word::{AmountWords, Maybe, Seconds, Word};
@@ -58,6 +60,7 @@ pub(crate) enum Tag {
     Holder = 16,
     Label = 17,
     Names = 18,
+    Highs = 19,
 }
 
 words! {

@@ -44,6 +44,10 @@ words! {
         /// The moments that the history accounts for. The last of them lies in the `open` tick.
         observed: Word,
         open: TickWords,
+        /// The moment of the latest allocation, plus one.
+        pub(crate) last_made: Word,
+        /// The sum of the moments at which the live objects were made.
+        births: Word,
     }
 
     #[derive(Default)]
@@ -57,6 +61,8 @@ words! {
     pub struct History {
         pub(crate) tally: Word,
         ticks: [TickWords; TICKS],
+        /// For each tick, [`Tick::mean_birth`].
+        mean_births: [Word; TICKS],
     }
 }
 
@@ -91,7 +97,10 @@ impl Tally {
         }
         let level = Tick::level(self.live.get());
         let open = match history {
-            Some(history) if self.closes_a_tick(moments) => history.extend(observed, self.open.get(), moments, level),
+            Some(history) if self.closes_a_tick(moments) => {
+                history.extend_births(observed, moments, self.mean_birth());
+                history.extend(observed, self.open.get(), moments, level)
+            }
             _ => self.open.get().then(level),
         };
         self.open.set(open);
@@ -106,6 +115,28 @@ impl Tally {
         self.peak.set(self.peak.get().most(self.live.get()));
         self.open.end_bytes.set(self.live.bytes.get());
         gauge.raised_seconds.set(seconds);
+    }
+
+    /// Goes with each object that becomes live. `moment` is when it was made.
+    #[inline]
+    pub fn add_birth(&self, moment: u64) {
+        self.births.set(self.births.get().wrapping_add(moment));
+        self.last_made.set(self.last_made.get().max(moment + 1));
+    }
+
+    #[inline]
+    pub fn remove_birth(&self, moment: u64) {
+        self.births.set(self.births.get().wrapping_sub(moment));
+    }
+
+    fn mean_birth(&self) -> u64 {
+        self.births.get().checked_div(self.live.count.get()).unwrap_or(0)
+    }
+
+    /// Whether one more object would be the most that it has ever had, and enough to be worth [marking](super::Highs).
+    #[inline]
+    pub fn is_at_a_high(&self) -> bool {
+        self.live.count.get() >= self.peak.count.get().max(super::Highs::LOWEST_COUNT)
     }
 
     /// Counts a call that leaves nothing live.
@@ -179,17 +210,34 @@ impl Tally {
 
     /// Every tick up to this many moments. For a private copy, which it brings up to date.
     pub(crate) fn read_history(&self, history: Option<&History>, moments: u64) -> impl Iterator<Item = Tick> + use<> {
-        let blank = History { tally: Word::new(0), ticks: std::array::from_fn(|_| TickWords::default()) };
+        let (ticks_of_blank, mean_births) =
+            (std::array::from_fn(|_| TickWords::default()), std::array::from_fn(|_| Word::new(0)));
+        let blank = History { tally: Word::new(0), ticks: ticks_of_blank, mean_births };
         let history = history.unwrap_or(&blank);
         // A running writer can be ahead of the clock that was copied a little earlier.
         self.observed.set(self.observed.get().min(moments));
         self.observe(moments, Some(history));
-        let closed: [Tick; TICKS] = std::array::from_fn(|tick| history.ticks[tick].get());
-        closed.into_iter().take(ticks(moments).saturating_sub(1)).chain((moments != 0).then(|| self.open.get()))
+        let closed: [Tick; TICKS] = std::array::from_fn(|tick| Tick {
+            mean_birth: history.mean_births[tick].get(),
+            ..history.ticks[tick].get()
+        });
+        let open = Tick { mean_birth: self.mean_birth(), ..self.open.get() };
+        closed.into_iter().take(ticks(moments).saturating_sub(1)).chain((moments != 0).then_some(open))
     }
 }
 
 impl History {
+    /// The same as [`Self::extend`], for the mean births. `latest` holds from the open tick on.
+    #[cold]
+    fn extend_births(&self, observed: u64, moments: u64, latest: u64) {
+        let mut closed = ticks(observed) - 1;
+        for _ in scale(observed)..scale(moments) {
+            closed /= 2;
+            (0..closed).for_each(|tick| self.mean_births[tick].set(self.mean_births[2 * tick + 1].get()));
+        }
+        self.mean_births.iter().take(ticks(moments)).skip(closed).for_each(|birth| birth.set(latest));
+    }
+
     /// Closes the open tick, rescales, fills the gap with `level`, and returns the tick that is open afterwards.
     #[cold]
     fn extend(&self, observed: u64, open: Tick, moments: u64, level: Tick) -> Tick {
@@ -212,7 +260,12 @@ impl History {
 impl TickWords {
     #[inline]
     fn get(&self) -> Tick {
-        Tick { floor: self.floor.get(), end_bytes: self.end_bytes.get(), allocations: self.allocations.get() }
+        Tick {
+            floor: self.floor.get(),
+            end_bytes: self.end_bytes.get(),
+            allocations: self.allocations.get(),
+            mean_birth: 0,
+        }
     }
 
     #[inline]
@@ -226,13 +279,13 @@ impl TickWords {
 impl Tick {
     #[inline]
     fn level(live: Amount) -> Self {
-        Self { floor: live, end_bytes: live.bytes, allocations: 0 }
+        Self { floor: live, end_bytes: live.bytes, allocations: 0, mean_birth: 0 }
     }
 
     /// This stretch of moments and the next, as one.
     #[inline]
     fn then(self, next: Self) -> Self {
         let allocations = self.allocations.saturating_add(next.allocations);
-        Self { floor: self.floor.least(next.floor), end_bytes: next.end_bytes, allocations }
+        Self { floor: self.floor.least(next.floor), end_bytes: next.end_bytes, allocations, mean_birth: 0 }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::entries::Entry;
 use super::lenient::Lenient;
 use crate::layout::{
-    DeviceWords, FREE_SITE_LIMIT, FailureWords, FrameWords, Gauge, Header, History, HolderWords, LabelWords,
+    DeviceWords, FREE_SITE_LIMIT, FailureWords, FrameWords, Gauge, Header, Highs, History, HolderWords, LabelWords,
     ObjectWords, RefusalWords, SITE_LIMIT, SiteWords, Tag, Tally, Word,
 };
 use crate::{
@@ -58,6 +58,15 @@ impl<'a> Assembly<'a> {
                 let history: &History = lenient.fields(entry)?;
                 self.tallies.get_mut(history.tally.get() as usize)?.1 = Some(history);
             }
+            Tag::Highs => {
+                let highs: &Highs = lenient.fields(entry)?;
+                let site = at(&self.tallies, highs.tally.get())?.0.site.get();
+                // Threads that contend have a tally each. The one with the most speaks for the site.
+                let (known, highs) = (&mut self.snapshot.sites[site as usize].highs, highs.read());
+                if highs.last().map(|high| high.live.count) > known.last().map(|high| high.live.count) {
+                    *known = highs;
+                }
+            }
             Tag::Device if self.devices.len() == MOST_DEVICES => return None,
             Tag::Device => self.devices.push((lenient.json(entry)?, lenient.fields(entry)?)),
             Tag::Object => self.objects.push(lenient.fields(entry)?),
@@ -95,7 +104,7 @@ impl<'a> Assembly<'a> {
 
     pub fn finish(self, header: &Header) -> Snapshot {
         let mut snapshot = self.snapshot;
-        snapshot.clock = header.clock.read();
+        snapshot.clock = header.clock.read(header.version.get() > 1);
         snapshot.seconds = header.seconds.get().max(snapshot.clock.last_seconds);
         snapshot.host = Host { bytes: header.host_bytes.get(), samples: header.host_samples.read() };
 
@@ -164,6 +173,8 @@ impl<'a> Assembly<'a> {
             peak: Amount::default(),
             at_device_peak: Amount::default(),
             history: Vec::new(),
+            last_made: None,
+            highs: Vec::new(),
             holder: None,
             labels: Labels::new(),
         })
@@ -180,11 +191,8 @@ fn count(site: &mut Site, tally: &Tally, history: impl Iterator<Item = Tick>) {
     site.total = site.total + tally.total.get();
     site.peak = site.peak + tally.peak.get();
     site.at_device_peak = site.at_device_peak + tally.at_peak.get();
-    for (sum, tick) in site.history.iter_mut().zip(history) {
-        sum.floor = sum.floor + tick.floor;
-        sum.end_bytes = sum.end_bytes.saturating_add(tick.end_bytes);
-        sum.allocations = sum.allocations.saturating_add(tick.allocations);
-    }
+    site.last_made = site.last_made.max(Some(tally.last_made.get()).filter(|&moments| moments != 0));
+    site.history.iter_mut().zip(history).for_each(|(sum, tick)| sum.absorb(&tick));
 }
 
 fn device(info: DeviceInfo, words: &DeviceWords, gauges: &[&Gauge]) -> Device {

@@ -13,8 +13,8 @@ pub use self::contents::Contents;
 pub use self::storage::plug_closed_streams;
 use self::storage::{RecordFile, map_anonymous};
 use crate::layout::{
-    DeviceWords, FailureWords, FrameWords, Gauge, Head, Header, History, HolderWords, LabelWords, MAGIC, ObjectWords,
-    RefusalWords, SiteWords, Tag, Tally, VERSION, WORD, Word, Words, store_bytes,
+    DeviceWords, FailureWords, FrameWords, Gauge, Head, Header, Highs, History, HolderWords, LabelWords, MAGIC,
+    ObjectWords, RefusalWords, SiteWords, Tag, Tally, VERSION, WORD, Word, Words, store_bytes,
 };
 use crate::{DeviceInfo, FrameId, Kind, Language, Module, ModuleId, Names, Note, Process, Role, Sighting, SiteId};
 
@@ -183,6 +183,10 @@ impl Writer {
 
     pub fn history(&mut self, tally: u32) -> io::Result<&'static History> {
         self.append(Tag::History, &[], |history: &History| history.tally.set(tally.into())).map(|(_, words)| words)
+    }
+
+    pub fn highs(&mut self, tally: u32) -> io::Result<&'static Highs> {
+        self.append(Tag::Highs, &[], |highs: &Highs| highs.tally.set(tally.into())).map(|(_, words)| words)
     }
 
     pub fn device(&mut self, info: &DeviceInfo) -> io::Result<&'static DeviceWords> {

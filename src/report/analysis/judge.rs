@@ -1,48 +1,112 @@
 //! Gives each site its verdict: alone first, then together with the rest of its place.
 
-use culeak_record::{Kind, Role};
+use culeak_record::{Kind, Language, Role};
 
 use super::{Analysis, Site};
 use crate::Verdict;
+use crate::symbols::recording::BLOCK_FRAMES;
 use crate::tally::{Tally, group_by};
-use crate::verdict::{self, Run, Subject};
+use crate::verdict::{self, Doubt, Keeper, Rise, Run};
+
+/// PyTorch's functions that keep a workspace for each stream. They take it from the pool, as if it were a tensor.
+const WORKSPACE_MAKERS: [&str; 3] = ["getCurrentCUDABlas", "CUDABlasLtWorkspace", "at::cuda::getNewWorkspace"];
 
 pub fn give_verdicts(analysis: &mut Analysis) {
-    let Analysis { snapshot, sites, tallies, rises, is_native, .. } = analysis;
-    let tally = |site: &Site| &tallies[site.id as usize];
-    let own = sites.iter().filter(|site| !site.kind.is_call() && site.role != Role::Library);
-    // What follows a fatal failure is the printing of an error, and not work.
-    let fatal = snapshot.failures.iter().filter(|failure| !failure.recovered).map(|failure| failure.last_seconds);
-    let end_seconds =
-        fatal.reduce(f64::max).map_or(snapshot.seconds, |seconds| seconds.max(snapshot.clock.last_seconds));
-    let run = Run::new(&snapshot.clock, end_seconds, *is_native, own.map(tally));
-    let judged: Vec<(&Site, Subject)> = sites.iter().filter_map(|site| Some((site, subject(site)?))).collect();
-    for &(site, subject) in &judged {
-        rises[site.id as usize] = verdict::rise(tally(site), subject, &run);
+    analysis.rises = find_rises(analysis);
+    for ((site, tally), rise) in analysis.sites.iter_mut().zip(&analysis.tallies).zip(&analysis.rises) {
+        site.verdict = if rise.is_some() { Verdict::Growing } else { verdict::without_growth(tally) };
+        site.certain = rise.map(|rise| rise.doubt.is_none());
     }
+}
+
+fn find_rises(analysis: &Analysis) -> Vec<Option<Rise>> {
+    let tally = |site: &Site| &analysis.tallies[site.id as usize];
+    let own = analysis.sites.iter().filter(|site| !site.kind.is_call() && site.role == Role::Program);
+    // What follows a fatal failure is the printing of an error, and not work.
+    let (snapshot, clock) = (&analysis.snapshot, &analysis.snapshot.clock);
+    let may_have_gone_on = !clock.counts_work && snapshot.failures.iter().all(|failure| failure.recovered);
+    let run = Run::new(clock, may_have_gone_on.then_some(snapshot.seconds), own.map(tally));
+    let mut rises = vec![None; analysis.sites.len()];
+    let judged = analysis.sites.iter().filter_map(|site| Some((site, keeper(site, analysis)?)));
     // The sites past the record's limit have no frames, and are unrelated stacks counted together.
-    let rest = judged.iter().filter(|(site, _)| rises[site.id as usize].is_none() && site.place.is_some());
-    for group in group_by(rest, |(site, _)| (site.place_identity, site.kind, site.role)) {
-        let members: Vec<&Tally> = group.iter().map(|(site, _)| tally(site)).collect();
-        if let Some((rise, shares)) = verdict::shared_rise(&members, group[0].1, &run) {
-            for ((site, _), _) in group.iter().zip(shares).filter(|(_, has_share)| *has_share) {
-                rises[site.id as usize] = Some(rise);
+    let place_of = |site: &Site| if site.place.is_some() { site.place_identity } else { site.id.into() };
+    for place in group_by(judged, |(site, keeper)| (place_of(site), site.kind, site.role, *keeper as u8)) {
+        let members: Vec<&Tally> = place.iter().map(|(site, _)| tally(site)).collect();
+        for ((site, _), rise) in place.iter().zip(judge_place(&members, place[0].1, &run)) {
+            rises[site.id as usize] = rise;
+        }
+    }
+    doubt_those_that_lengthen_together(&mut rises);
+    rises.into_iter().map(|rise| rise.filter(Rise::matters)).collect()
+}
+
+fn judge_place(sites: &[&Tally], keeper: Keeper, run: &Run) -> Vec<Option<Rise>> {
+    let alone = |site: &&Tally| {
+        verdict::piling_up(site, keeper, run)
+            .or_else(|| (keeper == Keeper::Program).then(|| verdict::lengthening(site, run))?)
+    };
+    let mut rises: Vec<_> = sites.iter().map(alone).collect();
+    if sites.len() == 1 {
+        return rises;
+    }
+    let together = Tally { highs: Vec::new(), ..Tally::of(sites.iter().copied()) };
+    let gain_of = |site: &Tally, rise: &Rise| {
+        let floor = |moment| site.ticks[run.tick_of(moment)].floor.count;
+        floor(rise.to.moment).saturating_sub(floor(rise.from.moment))
+    };
+    // One stack may only be taking over from another.
+    for (site, rise) in sites.iter().zip(&mut rises) {
+        rise.take_if(|rise| !rise.lengthens && gain_of(&together, rise) < gain_of(site, rise) / 2);
+    }
+    // Only the count is judged together: the sum of unrelated sizes drifts.
+    if let Some(shared) = verdict::piling_up(&together, keeper, run) {
+        let mut sizes: Vec<u64> = sites.iter().map(|site| site.peak.bytes).collect();
+        sizes.sort_unstable();
+        for (site, rise) in sites.iter().zip(&mut rises) {
+            // Set-up that shares the line is over early, and is unlike the rest in number or in size.
+            let is_early = site.last_made < shared.from.moment + (shared.to.moment - shared.from.moment) / 4;
+            let is_set_up = is_early && (site.total.count > 1 || site.peak.bytes / 4 > sizes[sizes.len() / 2]);
+            let is_too_new_for_a_floor = site.last_made > shared.to.moment && site.live == site.total;
+            if (gain_of(site, &shared) > 0 || is_too_new_for_a_floor)
+                && !is_set_up
+                && rise.is_none_or(|alone| alone.doubt.is_some())
+            {
+                *rise = Some(shared);
             }
         }
     }
-    for ((site, tally), rise) in sites.iter_mut().zip(tallies.iter()).zip(rises.iter()) {
-        site.verdict = if rise.is_some() { Verdict::Growing } else { verdict::without_growth(tally) };
+    rises
+}
+
+/// A sequence that is being generated lengthens its tokens, its mask and each layer's keys and values.
+fn doubt_those_that_lengthen_together(rises: &mut [Option<Rise>]) {
+    let lengthening = |rise: &&mut Rise| rise.lengthens;
+    let mut sizes: Vec<u64> = rises.iter_mut().flatten().filter(lengthening).map(|rise| rise.to.live.bytes).collect();
+    sizes.sort_unstable();
+    let has_doubt = rises.iter().flatten().any(|rise| rise.doubt == Some(Doubt::Together));
+    let [.., second, largest] = sizes[..] else { return };
+    for rise in rises.iter_mut().flatten().filter(lengthening) {
+        if has_doubt && rise.to.live.bytes < largest || second == largest {
+            rise.doubt = Some(Doubt::Together);
+        }
     }
 }
 
 /// `None` for a site that is never growing.
-fn subject(site: &Site) -> Option<Subject> {
+fn keeper(site: &Site, analysis: &Analysis) -> Option<Keeper> {
+    let frames = || site.stack.iter().map(|&at| &*analysis.locations[at as usize]);
+    let makes_workspaces = |function: &str| WORKSPACE_MAKERS.iter().any(|maker| function.contains(maker));
+    let is_optimizers =
+        || frames().find(|at| at.language == Language::Python).is_some_and(|at| at.file().contains("/torch/optim/"));
     match site.role {
         _ if site.kind.is_call() || site.is_visible_segment() => None,
         // Kernels are loaded on first use, all through a run, and a cache of events grows with each new burst of work.
         Role::Library if matches!(site.kind, Kind::Module | Kind::Event) => None,
-        Role::Library => Some(Subject::Library),
-        Role::Segment => Some(Subject::Pool),
-        Role::Program => Some(Subject::Program),
+        Role::Library | Role::Segment => Some(Keeper::Cache),
+        // Most sites end here, and a large run has millions.
+        Role::Program if site.peak.count < 2 => Some(Keeper::Program),
+        Role::Program if frames().take(BLOCK_FRAMES).any(|at| makes_workspaces(at.function())) => Some(Keeper::Cache),
+        Role::Program if is_optimizers() => Some(Keeper::Optimizer),
+        Role::Program => Some(Keeper::Program),
     }
 }

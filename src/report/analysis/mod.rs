@@ -8,7 +8,7 @@ mod site;
 use std::mem;
 use std::sync::Arc;
 
-use culeak_record::{Kind, Language, Note, Sighting, SiteId, Snapshot, Tick};
+use culeak_record::{Clock, Kind, Language, Note, Sighting, SiteId, Snapshot, Tick};
 use foldhash::{HashMap, HashSet};
 
 use facts::Facts;
@@ -47,7 +47,7 @@ impl Analysis {
             let identity = digest(Digest::NEW, &stack, &facts, |frame| frame.identity);
             let whole = (identity, recorded.kind, recorded.role, recorded.api.clone(), recorded.device);
             let id = *known.entry(whole).or_insert(sites.len());
-            let tally = take_tally(&mut recorded, snapshot.clock.tick_starts.len());
+            let tally = take_tally(&mut recorded, &snapshot.clock);
             holders.extend(recorded.holder.take().map(|holder| (id, holder)));
             if id == sites.len() {
                 sites.push(examine(id as u32, recorded, stack, &symbolized.locations, &facts));
@@ -115,11 +115,15 @@ fn give_holders(sites: &mut [Site], mut holders: Vec<(usize, Sighting)>) {
     }
 }
 
-fn take_tally(site: &mut culeak_record::Site, tick_count: usize) -> Tally {
-    let mut ticks = mem::take(&mut site.history);
-    ticks.resize(tick_count, Tick::default());
+fn take_tally(site: &mut culeak_record::Site, clock: &Clock) -> Tally {
+    let (mut ticks, highs) = (mem::take(&mut site.history), mem::take(&mut site.highs));
+    ticks.resize(clock.tick_starts.len(), Tick::default());
+    let last_made = site.last_made.unwrap_or_else(|| {
+        let last_tick = ticks.iter().rposition(|tick| tick.allocations > 0).unwrap_or(0);
+        (last_tick as u64).saturating_mul(clock.moments_per_tick).saturating_add(clock.moments_per_tick / 2)
+    });
     let culeak_record::Site { live, reclaimed, total, peak, at_device_peak, .. } = *site;
-    Tally { live, reclaimed, total, peak, at_device_peak, ticks }
+    Tally { live, reclaimed, total, peak, at_device_peak, ticks, last_made, highs }
 }
 
 /// All of a site but its figures and its verdict.
@@ -146,6 +150,7 @@ fn examine(
         api,
         device: recorded.device,
         verdict: Verdict::Steady,
+        certain: None,
         live: Default::default(),
         reclaimed: Default::default(),
         total: Default::default(),

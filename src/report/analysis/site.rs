@@ -21,6 +21,8 @@ pub struct Site {
     pub api: Arc<str>,
     pub device: Option<u32>,
     pub verdict: Verdict,
+    /// For a growing site: whether the evidence decides that it is a leak.
+    pub certain: Option<bool>,
     pub live: Amount,
     /// The part of `live` that a context's end or an interpreter's shutdown took back.
     pub reclaimed: Amount,

@@ -1,76 +1,112 @@
-//! Sites that kept rising.
+//! Sites that kept rising: `growth` where the evidence decides that it is a leak, and `possible_growth` where it does not.
 
-use culeak_record::{Holder, Kind, Role, Step, Tick};
+use culeak_record::{Amount, Holder, Kind, Role, State, Step, Tick};
 
 use super::leak::release_call;
 use super::{Finding, Scope, objects};
 use crate::tally::Tally;
-use crate::verdict::Rise;
+use crate::verdict::{Doubt, LARGEST_SET, Rise};
 use crate::words::{bytes, counted, duration, number, on_devices, plural, sparkline};
-use crate::{Site, Verdict};
+use crate::{Rule, Site};
 
 pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
-    let places = scope.places(|site| site.verdict == Verdict::Growing);
-    places.iter().filter_map(|sites| Some(finding(scope, sites, joint_rise(scope, sites)?))).collect()
+    let places = scope.places(|site| site.certain == Some(scope.rule == Rule::Growth));
+    places.iter().filter_map(|sites| Some(finding(scope, sites, scope.rises[sites[0].id as usize]?))).collect()
 }
 
-fn joint_rise(scope: &Scope<'_>, sites: &[&Site]) -> Option<Rise> {
-    sites.iter().filter_map(|site| scope.rises[site.id as usize]).reduce(|one, other| Rise {
-        start: one.start.min(other.start),
-        top: one.top.max(other.top),
-        lengthens: one.lengthens && other.lengthens,
+/// What piled up. Its count and its bytes are of the same objects: those still live or, after a clean-up, those at the most.
+fn pile(site: &Site) -> Amount {
+    if site.live.count > site.peak.count / 2 { site.live } else { site.peak }
+}
+
+/// Objects and bytes per second. Sites that were judged together have the same rise, which counts once.
+fn rates(scope: &Scope<'_>, sites: &[&Site]) -> (f64, f64) {
+    let mut rises: Vec<Rise> = sites.iter().filter_map(|site| scope.rises[site.id as usize]).collect();
+    rises.sort_by_key(|rise| (rise.from.moment, rise.to.moment, rise.to.live.bytes));
+    rises.dedup_by(|one, other| one == other && !sites.iter().any(|site| site.peak.count == one.to.live.count));
+    let timed = rises
+        .iter()
+        .map(|rise| (rise.gain(), rise.to.seconds - rise.from.seconds))
+        .filter(|(_, seconds)| *seconds > 0.0);
+    timed.fold((0.0, 0.0), |sum, (gain, seconds)| {
+        (sum.0 + gain.count as f64 / seconds, sum.1 + gain.bytes as f64 / seconds)
     })
+}
+
+fn seconds_until_full(scope: &Scope<'_>, site: &Site, bytes_per_second: f64) -> Option<f64> {
+    let device = scope.snapshot.devices.iter().find(|device| Some(device.info.ordinal) == site.device)?;
+    let free_bytes = device.info.capacity?.saturating_sub(device.peak_bytes);
+    (site.kind.occupies_device() && bytes_per_second > 0.0).then(|| free_bytes as f64 / bytes_per_second)
 }
 
 fn finding(scope: &Scope<'_>, sites: &[&Site], rise: Rise) -> Finding {
     let (first, tally) = (sites[0], scope.tally(sites));
-    let starts = &scope.snapshot.clock.tick_starts;
-    let seconds = starts[rise.top] - starts[rise.start];
-    let (before, after) = (tally.ticks[rise.start].floor, tally.ticks[rise.top].floor);
-    let per_second = |gain: u64| if seconds > 0.0 { gain as f64 / seconds } else { 0.0 };
-    let has_bytes = after.bytes > before.bytes;
-    let level = |tick: &Tick| if has_bytes { tick.floor.bytes } else { tick.floor.count };
-    let levels: Vec<u64> = tally.ticks.iter().map(level).collect();
-    let size = |level: u64| if has_bytes && level > 0 { bytes(level) } else { number(level) };
-    let top = if rise.lengthens {
-        after.bytes
-    } else if has_bytes {
-        tally.peak.bytes
-    } else {
-        tally.peak.count
+    let pile_of = |site: &&Site| match scope.rises[site.id as usize] {
+        Some(rise) if rise.lengthens => rise.to.live,
+        _ => pile(site),
     };
+    let kept = sites.iter().map(pile_of).fold(Amount::default(), |sum, pile| sum + pile);
+    let has_bytes = rise.gain().bytes > 0;
+    let level = |amount: Amount| if has_bytes { amount.bytes } else { amount.count };
+    let levels: Vec<u64> = tally.ticks.iter().map(|tick: &Tick| level(tick.floor)).collect();
+    let size = |level: u64| if has_bytes && level > 0 { bytes(level) } else { number(level) };
+    let (top, seconds) = (size(level(kept)), rise.to.seconds - rise.from.seconds);
     let devices = on_devices(sites.iter().filter(|site| site.kind != Kind::Pinned).map(|site| site.device));
     let message = match first.closed_pool {
-        _ if rise.lengthens => {
-            format!("a {} made at one line kept getting larger, to {}{devices}", first.noun(), size(top))
+        _ if rise.lengthens && kept.count > 1 => {
+            format!("{} made at one line kept getting larger, to {top}{devices}", plural(first.noun()))
         }
-        Some(pool) => format!("{}'s pool kept growing at one line, to {}{devices}", pool.name, size(top)),
-        None => format!("{} made at one line piled up to {}{devices}", plural(first.noun()), size(top)),
+        _ if rise.lengthens => format!("a {} made at one line kept getting larger, to {top}{devices}", first.noun()),
+        Some(pool) => format!("{}'s pool kept growing at one line, to {top}{devices}", pool.name),
+        None => format!("{} made at one line piled up to {top}{devices}", plural(first.noun())),
     };
-    let chart = format!("{} {} {} in {}", size(levels[0]), sparkline(&levels), size(top), duration(seconds));
+    let chart = format!("{} {} {top} in {}", size(levels[0]), sparkline(&levels), duration(seconds));
+    let (count_per_second, bytes_per_second) = rates(scope, sites);
+    let until_full = seconds_until_full(scope, first, bytes_per_second).filter(|_| rise.goes_on);
+    let forecast = until_full.filter(|_| scope.snapshot.state == State::Running);
     scope
         .finding(sites, message)
-        .details([format!("{chart}: {}", fate(first, &tally, rise))])
+        .details([format!("{chart}: {}", fate(first, &tally, kept, rise))])
+        .details(forecast.map(|seconds| format!("at this rate the device is full in {}", duration(seconds))))
         .details(scope.holder(sites))
+        .details(rise.doubt.map(reason_for))
+        .advice(rise.doubt.map(what_would_decide))
         .advice(advice(scope, first, &tally, rise))
         .advice(scope.how_to_find_holder(first))
         .advice(scope.how_to_suppress(first))
-        .data("bytes_per_second", per_second(after.bytes.saturating_sub(before.bytes)))
-        .data("count_per_second", per_second(after.count.saturating_sub(before.count)))
-        .data("bytes", tally.peak.bytes)
-        .weight(tally.peak.bytes)
+        .data("bytes_per_second", bytes_per_second)
+        .data("count_per_second", count_per_second)
+        .data("bytes", kept.bytes)
+        .data("seconds_until_full", until_full)
+        .weight(kept.bytes)
 }
 
-fn fate(site: &Site, tally: &Tally, rise: Rise) -> String {
+fn reason_for(doubt: Doubt) -> String {
+    let reason = match doubt {
+        Doubt::Few => "so few may be a fixed set, or a pool that is nearly large enough",
+        Doubt::LastPhase => "it began with the program's last phase, which may need all of them",
+        Doubt::Together => "several get longer together, as the keys and values of one long sequence do",
+    };
+    format!("this may be no leak: {reason}")
+}
+
+fn what_would_decide(doubt: Doubt) -> String {
+    match doubt {
+        Doubt::Few => format!("to decide, run it longer: a leak goes on, past {LARGEST_SET} more"),
+        Doubt::LastPhase => "to decide, repeat that phase: a leak keeps those of the first time too".to_owned(),
+        Doubt::Together => "to decide, run a second sequence: a cache starts again from nothing".to_owned(),
+    }
+}
+
+fn fate(site: &Site, tally: &Tally, kept: Amount, rise: Rise) -> String {
     if rise.lengthens {
         return format!("{}, each in place of a smaller one", counted(tally.total.count, site.noun()));
     }
-    let kept = if tally.live.count > 0 { tally.live } else { tally.peak };
-    let freed = match (tally.live.count > 0, tally.total.count > kept.count) {
+    let freed = match (tally.live.count >= kept.count, tally.total.count > kept.count) {
         (true, false) => ", none freed".to_owned(),
         (true, true) => format!(" not freed, of {} made", number(tally.total.count)),
         (false, false) => ", none freed until the end".to_owned(),
-        (false, true) => format!(" kept until the end, of {} made", number(tally.total.count)),
+        (false, true) => format!(" held at once, of {} made", number(tally.total.count)),
     };
     format!("{}{freed}", objects(kept, site.noun()))
 }

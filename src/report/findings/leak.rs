@@ -3,8 +3,8 @@
 use culeak_record::{Kind, Role, State};
 
 use super::{Finding, Scope, objects};
+use crate::Site;
 use crate::words::{bytes, counted, number, on_devices};
-use crate::{Site, Verdict};
 
 pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
     if !scope.is_native || !scope.saw_every_call() || !matches!(scope.snapshot.state, State::Exited(_)) {
@@ -14,7 +14,7 @@ pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
         (site.kind.is_memory() || matches!(site.kind, Kind::FftPlan | Kind::Handle))
             && site.role == Role::Program
             && site.live.count > 0
-            && site.verdict != Verdict::Growing
+            && site.certain != Some(true)
     };
     scope.places(leaks).iter().map(|sites| finding(scope, sites)).collect()
 }

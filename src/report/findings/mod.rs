@@ -31,11 +31,12 @@ use crate::{Rule, Site};
 
 type Find = fn(&Scope<'_>) -> Vec<Finding>;
 
-const RULES: [(Rule, Find); 14] = [
+const RULES: [(Rule, Find); 15] = [
     (Rule::IncompleteRecord, incomplete_record::find),
     (Rule::OutOfMemory, out_of_memory::find),
     (Rule::Growth, growth::find),
     (Rule::Leak, leak::find),
+    (Rule::PossibleGrowth, growth::find),
     (Rule::Fragmentation, fragmentation::find),
     (Rule::IdlePlan, idle_plan::find),
     (Rule::LogCallback, log_callback::find),

@@ -178,6 +178,8 @@ fn only_a_rise_that_lasts_is_unexplained_growth() {
     ];
     for (index, (mebibytes, grows)) in shapes.into_iter().enumerate() {
         let mut program = Program::new();
+        let scratch = program.site(Kind::Device);
+        program.churn(scratch, 4000);
         let sample = |at: u64| Sample { seconds: at as f64, total_bytes: 0, unexplained_bytes: mebibytes(at) * MIB };
         program.snapshot.host.samples = (0..40).map(sample).collect();
         program.snapshot.devices[0].samples = (0..40).map(sample).collect();
@@ -192,7 +194,7 @@ fn growing_graphs_explain_the_hosts_growth_and_growing_buffers_do_not() {
     {
         let mut program = Program::new();
         let site = program.site(kind);
-        (0..200).for_each(|_| program.make(site, MIB));
+        (0..4000).for_each(|_| program.make(site, MIB));
         let sample = |at: u64| Sample { seconds: at as f64, total_bytes: 0, unexplained_bytes: at * 10 * MIB };
         program.snapshot.host.samples = (0..40).map(sample).collect();
         assert_eq!(program.rules(), rules);
@@ -205,10 +207,11 @@ fn an_interpreters_host_memory_may_rise_while_it_compiles_kernels() {
         let mut program = Program::new();
         program.snapshot.notes.push(culeak_record::Note::Python { version: "3.12.1".into() });
         let (kernels, scratch) = (program.site(Kind::Module), program.site(Kind::Device));
-        program.make(kernels, 0);
-        program.churn(scratch, 200);
-        if compiles_to_the_end {
-            program.make(kernels, 0);
+        for round in 0..25 {
+            if round == 0 || compiles_to_the_end {
+                program.make(kernels, 0);
+            }
+            program.churn(scratch, 8);
         }
         let step = program.finish().clock.last_seconds / 40.0;
         let sample = |at: u64| Sample { seconds: at as f64 * step, total_bytes: 0, unexplained_bytes: at * 10 * MIB };

@@ -4,13 +4,8 @@ use culeak_record::{Kind, Note, Sample};
 
 use super::{Finding, Scope};
 use crate::Verdict;
-use crate::verdict::lasting;
-use crate::words::{MIB, bytes, duration, sparkline};
-
-const LEAST_ON_DEVICE: u64 = 32 * MIB;
-const LEAST_ON_HOST: u64 = 64 * MIB;
-const FEWEST_STEPS: usize = 4;
-const LONGEST_COMPILING_SECONDS: f64 = 600.0;
+use crate::verdict::{BYTES_THAT_MATTER, Climb, LARGEST_SET, Step};
+use crate::words::{bytes, duration, sparkline};
 
 pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
     if !scope.filter.admits_without_site(scope.rule) {
@@ -22,31 +17,42 @@ pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
     let objects_grow = scope.sites.iter().any(|site| site.verdict == Verdict::Growing && !site.kind.is_memory());
     // So it is on the device, if there was no time to measure them all.
     let devices = devices.filter(|_| !(objects_grow && scope.has_note(&Note::MeasuringSkipped)));
-    let (samples, compiled) = (&scope.snapshot.host.samples, end_of_compiling(scope));
-    let since_compiling = &samples[samples.iter().take_while(|sample| sample.seconds < compiled).count()..];
-    devices.chain(finding(scope, None, since_compiling).filter(|_| !objects_grow)).collect()
+    let host = without_loading_of_kernels(scope, &scope.snapshot.host.samples);
+    devices.chain(finding(scope, None, &host).filter(|_| !objects_grow)).collect()
 }
 
-/// Python and Julia compile kernels as they meet them, which takes host memory for as long as new ones are loaded.
-fn end_of_compiling(scope: &Scope<'_>) -> f64 {
-    let clock = &scope.snapshot.clock;
-    let modules: Vec<_> = scope.sites.iter().filter(|site| site.kind == Kind::Module && !scope.is_native).collect();
-    let ticks = scope.tally(&modules).ticks;
-    let loading = ticks.iter().enumerate().filter(|(_, tick)| tick.allocations > 0);
-    let ends = loading.map(|(tick, _)| clock.tick_starts.get(tick + 1).copied().unwrap_or(clock.last_seconds));
-    ends.filter(|&end| end < LONGEST_COMPILING_SECONDS).fold(0.0, f64::max)
+/// Compiling and loading a kernel takes host memory, so what was gained while any was loaded is explained.
+fn without_loading_of_kernels(scope: &Scope<'_>, samples: &[Sample]) -> Vec<Sample> {
+    let modules: Vec<_> = scope.sites.iter().filter(|site| site.kind == Kind::Module).collect();
+    let (ticks, mut explained, mut rest) = (scope.tally(&modules).ticks, 0_u64, samples.to_vec());
+    for (pair, sample) in samples.windows(2).zip(rest.iter_mut().skip(1)) {
+        let mut between = ticks.iter().take(tick_of(scope, &pair[1]) + 1).skip(tick_of(scope, &pair[0]));
+        if between.any(|tick| tick.allocations > 0) {
+            explained = explained.saturating_add(pair[1].unexplained_bytes.saturating_sub(pair[0].unexplained_bytes));
+        }
+        sample.unexplained_bytes = sample.unexplained_bytes.saturating_sub(explained);
+    }
+    rest
+}
+
+fn tick_of(scope: &Scope<'_>, sample: &Sample) -> usize {
+    scope.snapshot.clock.tick_starts.partition_point(|&start| start <= sample.seconds).saturating_sub(1)
 }
 
 fn finding(scope: &Scope<'_>, device: Option<u32>, samples: &[Sample]) -> Option<Finding> {
     let levels: Vec<u64> = samples.iter().map(|sample| sample.unexplained_bytes).collect();
-    let lasting = lasting(&levels);
-    // The first quarter is start-up.
-    let start = samples.len() / 4;
-    let least = if device.is_some() { LEAST_ON_DEVICE } else { LEAST_ON_HOST };
-    let late_gain = sustained_gain(&lasting[start..]).filter(|&gain| gain >= least)?;
-    let last = samples.len() - 1;
-    let (gain, seconds) = (lasting[last] - lasting[0], samples[last].seconds - samples[0].seconds);
-    let late_seconds = samples[last].seconds - samples[start].seconds;
+    let clock = &scope.snapshot.clock;
+    let moment_of = |sample: &Sample| (tick_of(scope, sample) as u64).saturating_mul(clock.moments_per_tick);
+    let step = |sample: &Sample| Step { moment: moment_of(sample), level: sample.unexplained_bytes };
+    let (climb, _) = Climb::among(&Vec::from_iter(samples.iter().map(step)))?;
+    // A library loads its kernels as each operation is first used, so a climb must last for more work than those.
+    let is_first_uses = climb.length() <= LARGEST_SET;
+    if climb.gain() < BYTES_THAT_MATTER || is_first_uses || climb.is_over_by(clock.moments, clock.moments_per_tick) {
+        return None;
+    }
+    let (last, gain) = (samples.len() - 1, climb.gain());
+    let first = samples.iter().rposition(|sample| moment_of(sample) < climb.start.moment).unwrap_or(0);
+    let seconds = samples[last].seconds - samples[first].seconds;
     let (memory, advice) = match device {
         Some(device) => (
             format!("the process's memory on GPU {device}"),
@@ -62,19 +68,8 @@ fn finding(scope: &Scope<'_>, device: Option<u32>, samples: &[Sample]) -> Option
         .details([chart + ", and still rising at the end"])
         .advice([advice])
         .data("bytes", gain)
-        .data("bytes_per_second", if late_seconds > 0.0 { late_gain as f64 / late_seconds } else { 0.0 })
+        .data("bytes_per_second", if seconds > 0.0 { gain as f64 / seconds } else { 0.0 })
         .data("device", device);
     finding.subject = if device.is_some() { "device" } else { "host" }.to_owned();
     Some(finding.weight(gain))
-}
-
-/// The gain of levels that never fall, if it came in several steps and each third has its share.
-fn sustained_gain(levels: &[u64]) -> Option<u64> {
-    let last = levels.len().checked_sub(1)?;
-    let gain = levels[last] - levels[0];
-    let steps = levels.windows(2).map(|pair| pair[1] - pair[0]).filter(|&step| step > gain / 200);
-    let has_share = |third: usize| levels[last * (third + 1) / 3] - levels[last * third / 3] >= gain / 8;
-    let still_rises = levels[last] - levels[last * 3 / 4] > gain / 20;
-    let is_even = steps.clone().count() >= FEWEST_STEPS && steps.max() <= Some(gain / 5 * 2);
-    (is_even && (0..3).all(has_share) && still_rises).then_some(gain)
 }

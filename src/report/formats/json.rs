@@ -122,6 +122,7 @@ fn site<'a>(report: &'a ProcessReport, site: &'a Site) -> impl Serialize {
         noun: site.noun(),
         device: site.device,
         verdict: site.verdict.to_string(),
+        certain: site.certain,
         live_count: site.live.count,
         live_bytes: site.live.bytes,
         total_count: site.total.count,

@@ -136,7 +136,7 @@ proptest! {
         let mut amount = || Amount { count: figures.next().unwrap(), bytes: figures.next().unwrap() };
         for site in &mut snapshot.sites {
             (site.live, site.total, site.peak, site.at_device_peak) = (amount(), amount(), amount(), amount());
-            site.history = seconds.iter().map(|_| Tick { floor: amount(), end_bytes: amount().bytes, allocations: amount().count }).collect();
+            site.history = seconds.iter().map(|_| Tick { mean_birth: 0, floor: amount(), end_bytes: amount().bytes, allocations: amount().count }).collect();
         }
         snapshot.host.samples = seconds.iter().map(|&seconds| Sample { seconds, total_bytes: 0, unexplained_bytes: amount().bytes }).collect();
         snapshot.seconds = seconds.first().copied().unwrap_or(f64::NAN);

@@ -9,6 +9,8 @@ use super::{elf, installed};
 
 /// How far out from a hooked call the CUDA runtime or a pool's allocator can be.
 const CALLER_FRAMES: usize = 12;
+/// The same for the framework's function that asked its pool for a block.
+pub(crate) const BLOCK_FRAMES: usize = 8;
 
 /// How many of a site's innermost frames decide, by their names, whose it is and where.
 pub fn telling_frames(kind: Kind, stack: &Stack) -> usize {
@@ -20,7 +22,7 @@ pub fn telling_frames(kind: Kind, stack: &Stack) -> usize {
 pub(super) fn needed_frames(kind: Kind, has_place: bool) -> usize {
     match kind {
         _ if !has_place => usize::MAX,
-        Kind::Block => 0,
+        Kind::Block => BLOCK_FRAMES,
         _ => CALLER_FRAMES,
     }
 }

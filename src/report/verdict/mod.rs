@@ -1,22 +1,38 @@
-//! Telling growth from steady state, as a pure function of histories. `docs/reports.md` states the rule in words.
+//! Tells growth from steady state. `docs/verdicts.md` has the rule in words, with the reason for each constant.
+//!
+//! A loaded model, a filling cache and a leak all rise, so a curve's shape does not decide. The rule finds a [`Climb`], and
+//! then asks the record for evidence of what it was:
+//!
+//! ```text
+//!  does the site bound itself?    it allocates on without rising, or all that it holds is young    steady
+//!  did the climb stop?            and its loop went on, or more work followed than went into it    steady
+//!  is there a doubt?              a few objects, a late phase, or tensors that lengthen together   possible, if it matters
+//!  otherwise                                                                                       growth
+//! ```
+//!
+//! All of it is measured in work, never in seconds, so time in which the program leaves the GPU alone changes nothing.
 
-mod floor;
+mod climb;
 mod run;
 
+use culeak_record::{Amount, Level};
 use strum::Display;
 
-use floor::Climb;
-pub use floor::lasting;
-pub use run::Run;
-
+pub use self::climb::{Climb, Step};
+pub use self::run::Run;
 use crate::tally::Tally;
+use crate::words::{MIB, sum};
 
-/// Fewer allocations are too little evidence.
-const FEWEST_ALLOCATIONS: u64 = 8;
-/// Programs make up to about this many buffers or streams in one go, as a set.
-const LARGEST_SET: u64 = 32;
-/// A pool takes a few segments while it meets each of a loop's sizes for the first time.
-const POOL_WARM_UP_BYTES: u64 = 64 << 20;
+/// Programs and libraries keep fixed sets of up to this many things: a buffer for each level, a workspace for each stream.
+pub const LARGEST_SET: u64 = 32;
+/// A rise that is in doubt is worth a warning from here on.
+pub const BYTES_THAT_MATTER: u64 = 64 * MIB;
+/// A few objects with less than this in all are too tiny to be anyone's problem.
+const TINY_BYTES: u64 = 8 * MIB;
+/// Loading spends a copy or a fill or two on each object. With this much work for each, it is a loop at work.
+const WORK_PER_OBJECT: u64 = 3;
+/// From a climb's middle to its top, the mean age of a leak's objects doubles, and that of a ring's stays the same.
+const AGEING: f64 = 1.5;
 
 /// Most telling first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display)]
@@ -30,50 +46,74 @@ pub enum Verdict {
     Freed,
 }
 
-/// Whose objects are judged. Pools and libraries keep things by design, so more is asked of their growth.
+/// Who decides how long a site's objects are kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Subject {
+pub enum Keeper {
     Program,
-    Pool,
-    Library,
+    /// A library or a closed pool, which keeps things by design.
+    Cache,
+    /// It has some state for each of the model's parameters, and so is bounded by them.
+    Optimizer,
 }
 
-/// The ticks between which a site grew.
+/// Why a rise may be no leak.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// So few objects may be a fixed set that is nearly complete.
+    Few,
+    /// It began with a last phase of the program, which may end before memory does.
+    LastPhase,
+    /// Several objects get longer together, as the keys and values of one sequence do.
+    Together,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rise {
-    pub start: usize,
-    pub top: usize,
+    pub from: Level,
+    pub to: Level,
     /// It holds no more objects than it did, but each is larger than the last.
     pub lengthens: bool,
+    /// It had not stopped when the program's work on the GPU did.
+    pub goes_on: bool,
+    pub doubt: Option<Doubt>,
 }
 
-/// `Some` if the site is growing.
-pub fn rise(site: &Tally, subject: Subject, run: &Run) -> Option<Rise> {
-    piles_up(site, subject, run).map(|climb| rise_of(&climb, false)).or_else(|| lengthens(site, subject, run))
+/// A climb, and what it is a climb of.
+struct Candidate {
+    climb: Climb,
+    from: Level,
+    to: Level,
+    lengthens: bool,
+    /// How coarse its moments are.
+    grain: u64,
 }
 
-/// `Some` if sites that do not grow alone do so together, with whether each has a share in it.
-///
-/// Only their count is judged: the sum of unrelated sizes drifts.
-pub fn shared_rise(sites: &[&Tally], subject: Subject, run: &Run) -> Option<(Rise, Vec<bool>)> {
-    if sites.len() < 2 {
-        return None;
-    }
-    let together = Tally::of(sites.iter().copied());
-    let climb = piles_up(&together, subject, run)?;
-    // A helper through which a program makes each of its few buffers.
-    if together.peak.count <= LARGEST_SET && !has_turnover(&climb, run) {
-        return None;
-    }
-    let mut sizes: Vec<u64> = sites.iter().map(|site| site.peak.bytes).collect();
-    sizes.sort_unstable();
-    let has_share = |site: &&Tally| {
-        let held = |tick: usize| site.ticks[tick].floor.count;
-        let kept = held(climb.end - 1).max(if site.total.count < FEWEST_ALLOCATIONS { site.live.count } else { 0 });
-        let stands_out = site.total.count >= FEWEST_ALLOCATIONS || site.peak.bytes / 4 > sizes[sizes.len() / 2];
-        kept > held(if stands_out { climb.start() + climb.length() / 4 } else { climb.start() })
+/// `Some` if the site's objects pile up.
+pub fn piling_up(site: &Tally, keeper: Keeper, run: &Run) -> Option<Rise> {
+    let candidate = match climb_of_floor(site, run, |floor| floor.count) {
+        Some(candidate) if holds_only_young(site, &candidate.climb, run) => return None,
+        Some(candidate) => candidate,
+        None => recent_climb(site, run)?,
     };
-    Some((rise_of(&climb, false), sites.iter().map(has_share).collect()))
+    judge(site, &candidate, keeper, run)
+}
+
+/// `Some` if the site replaces its objects with ever larger ones.
+pub fn lengthening(site: &Tally, run: &Run) -> Option<Rise> {
+    if site.total.count / 2 < site.peak.count {
+        return None;
+    }
+    let candidate = Candidate { lengthens: true, ..climb_of_floor(site, run, |floor| floor.bytes)? };
+    // Each is made before the last is freed, so one object has a peak of two.
+    let doubt = (site.peak.count > 2).then_some(Doubt::Together);
+    let first = run.floor_of(site, run.ticks_of(&candidate.climb).start);
+    let is_same_objects = candidate.to.live.count / 2 <= first.live.count;
+    // Where short-lived objects grow alike, it is the program's input that gets longer.
+    if !is_same_objects || run.widening_bytes() > site.peak.bytes / 4 {
+        return None;
+    }
+    let rise = judge(site, &candidate, Keeper::Program, run)?;
+    Some(Rise { doubt: doubt.or(rise.doubt), ..rise })
 }
 
 pub fn without_growth(site: &Tally) -> Verdict {
@@ -82,60 +122,103 @@ pub fn without_growth(site: &Tally) -> Verdict {
     if site.live.count > 0 || was_resident { Verdict::Steady } else { Verdict::Freed }
 }
 
-fn rise_of(climb: &Climb, lengthens: bool) -> Rise {
-    Rise { start: climb.start(), top: climb.top(), lengthens }
+impl Rise {
+    pub fn gain(&self) -> Amount {
+        self.to.live - self.from.live
+    }
+
+    pub fn matters(&self) -> bool {
+        self.doubt.is_none() || self.gain().bytes >= BYTES_THAT_MATTER
+    }
 }
 
-/// Loading only allocates. A working loop also frees, about once for each object that it keeps at the least.
-fn has_turnover(climb: &Climb, run: &Run) -> bool {
-    run.turnover_during(climb) >= 0.45
+/// A fall after the site's last allocation is left out: what piled up until a clean-up still piled up.
+fn climb_of_floor(site: &Tally, run: &Run, level_of: fn(Amount) -> u64) -> Option<Candidate> {
+    let level = |tick: usize| level_of(site.ticks[tick].floor);
+    let highest = (0..site.ticks.len()).max_by_key(|&tick| level(tick)).filter(|&tick| level(tick) > level(0))?;
+    let step = |tick: usize| Step { moment: run.floor_of(site, tick).moment, level: level(tick) };
+    let (climb, left_out) = Climb::among(&Vec::from_iter((0..run.tick_of(site.last_made).max(highest + 1)).map(step)))?;
+    let ticks = run.ticks_of(&climb);
+    let (from, to) = (run.floor_of(site, ticks.start.saturating_sub(1)), run.floor_of(site, ticks.end));
+    let grain = run.clock.moments_per_tick.saturating_mul(1 + left_out as u64);
+    Some(Candidate { climb, from, to, lengthens: false, grain })
 }
 
-fn piles_up(site: &Tally, subject: Subject, run: &Run) -> Option<Climb> {
-    let is_warming_up =
-        subject == Subject::Pool && site.peak.count <= LARGEST_SET && site.peak.bytes < POOL_WARM_UP_BYTES;
-    if site.total.count < FEWEST_ALLOCATIONS || is_warming_up {
+/// One that is too short to show in the ticks.
+fn recent_climb(site: &Tally, run: &Run) -> Option<Candidate> {
+    let steps = site.highs.iter().map(|high| Step { moment: high.moment, level: high.live.count });
+    let climb = Climb::among(&Vec::from_iter(steps))?.0;
+    let high_at = |level: u64| site.highs.iter().find(|high| high.live.count == level).copied();
+    let to = high_at(climb.top.level)?;
+    let from = *site.highs.iter().find(|high| high.moment >= climb.start.moment)?;
+    let is_recent = is_brief(&climb, run) && !climb.is_over_by(run.clock.moments, 0);
+    (is_recent && climb.gain() > LARGEST_SET).then_some(Candidate { climb, from, to, lengthens: false, grain: 0 })
+}
+
+fn is_brief(climb: &Climb, run: &Run) -> bool {
+    climb.length() < run.clock.moments / 4
+}
+
+/// A ring that several sites fill has each one's share rise and fall. But it drops the oldest, so none of them ages.
+fn holds_only_young(site: &Tally, climb: &Climb, run: &Run) -> bool {
+    let ticks = run.ticks_of(climb);
+    let (middle, last) = (ticks.start.midpoint(ticks.end), ticks.end.saturating_sub(1));
+    let mean_age = |tick: usize| {
+        let birth = Some(site.ticks[tick].mean_birth).filter(|&birth| birth != 0)?;
+        Some((tick as u64 + 1).saturating_mul(run.clock.moments_per_tick).saturating_sub(birth) as f64)
+    };
+    let made = sum(site.ticks[middle..ticks.end].iter().map(|tick| tick.allocations));
+    let gained = (site.ticks[ticks.end].floor - site.ticks[middle].floor).count;
+    let (Some(earlier), Some(later)) = (mean_age(middle), mean_age(last)) else { return false };
+    made as f64 > AGEING * gained as f64 && later < AGEING * earlier && later < climb.length() as f64 / 2.0
+}
+
+fn judge(site: &Tally, candidate: &Candidate, keeper: Keeper, run: &Run) -> Option<Rise> {
+    let Candidate { ref climb, from, to, lengthens, grain } = *candidate;
+    let evicts = climb.is_over_by(site.last_made, grain);
+    let goes_on = !climb.is_over_by(run.clock.moments, grain);
+    let others_at_top = run.kept_in(run.ticks_of(climb).end).saturating_sub(to.live.count);
+    let is_bounded = keeper == Keeper::Optimizer && to.live.count <= others_at_top;
+    if evicts || is_bounded || !(goes_on || keeper == Keeper::Program && ended_with_its_loop(site, candidate, run)) {
         return None;
     }
-    let floors: Vec<u64> = site.ticks.iter().map(|tick| tick.floor.count).collect();
-    Climb::find(&floors).filter(|climb| !levelled_off(site, climb) && is_unbounded(site, climb, subject, run))
-}
-
-fn lengthens(site: &Tally, subject: Subject, run: &Run) -> Option<Rise> {
-    // Where short-lived objects grow alike, it is the program's input that gets longer.
-    if subject != Subject::Program || site.total.count < FEWEST_ALLOCATIONS || run.widening_bytes > site.peak.bytes / 4
-    {
+    if run.may_hide_work_after(from.seconds..to.seconds) && !is_at_work(candidate, run) {
         return None;
     }
-    let floors: Vec<u64> = site.ticks.iter().map(|tick| tick.floor.bytes).collect();
-    let climb = Climb::find(&floors)?;
-    let active_ticks = site.ticks[climb.start()..climb.top()].iter().filter(|tick| tick.allocations > 0).count();
-    let at_most_turns = climb.steps.len() >= 6 && climb.steps.len() * 2 > active_ticks;
-    let replaces_its_own = site.total.count / 2 >= site.peak.count;
-    let grows = at_most_turns && replaces_its_own && !climb.collapsed && !levelled_off(site, &climb);
-    (grows && is_unbounded(site, &climb, subject, run)).then(|| rise_of(&climb, true))
+    let mut rise = Rise { from, to, lengthens, goes_on, doubt: None };
+    if is_brief(climb, run) {
+        match run.earlier_loops_go_on(climb) {
+            Some(true) => {}
+            Some(false) => rise.doubt = Some(Doubt::LastPhase),
+            None if !is_at_work(candidate, run) => return None,
+            None => {}
+        }
+    }
+    // A few objects are a leak if they are the program's own, most of what the site has, and not a set that came and went.
+    let is_plain = keeper == Keeper::Program
+        && rise.gain().bytes >= TINY_BYTES
+        && climb.gain() > climb.start.level
+        && (site.live.count > 0 || is_at_work(candidate, run));
+    if !lengthens && climb.gain() <= LARGEST_SET && !is_plain {
+        rise.doubt = Some(Doubt::Few);
+    }
+    Some(rise)
 }
 
-/// A bounded buffer goes on allocating once it is full.
-fn levelled_off(site: &Tally, climb: &Climb) -> bool {
-    let later_ticks = site.ticks[climb.top()..climb.end].iter().rposition(|tick| tick.allocations > 0);
-    later_ticks.is_some_and(|ticks| ticks > 2 * climb.longest_pause() + 1)
+/// A cache fills while its loop goes on, and set-up is followed by the work that it is for. A leak stops only when its loop
+/// does, and little comes after: less than the climb took, or next to nothing if the climb looks like loading.
+fn ended_with_its_loop(site: &Tally, candidate: &Candidate, run: &Run) -> bool {
+    let climb = &candidate.climb;
+    let longest_rest = if is_at_work(candidate, run) { climb.length() } else { climb.length() / 6 };
+    let is_cleared = site.ticks.last().is_some_and(|last| last.floor.count < candidate.to.live.count / 2);
+    let rest = run.clock.moments.saturating_sub(climb.top.moment).saturating_sub(candidate.grain);
+    rest <= longest_rest && (!run.loops_outlast(climb, site) || is_cleared && rest <= climb.length() / 6)
 }
 
-fn is_unbounded(site: &Tally, climb: &Climb, subject: Subject, run: &Run) -> bool {
-    if !has_turnover(climb, run) {
-        // With nothing else going on, a leak differs from loading only in that it does not stop.
-        let is_tidy_set = site.live.count == 0 && site.peak.count <= LARGEST_SET && run.seconds_of(climb) < 0.25;
-        return subject != Subject::Library && climb.reaches_last(10) && !run.outlasted(climb) && !is_tidy_set;
-    }
-    if subject != Subject::Program {
-        return climb.reaches_last(5) && !run.outlasted(climb);
-    }
-    // If it stopped early, then so must the loop that it is in. A cache fills up while its loop goes on.
-    let pause = climb.longest_pause() + 1;
-    let stopped_with_its_loop = run.turnover_during(climb) >= 0.6
-        && run.phase_ends_in(climb.top().saturating_sub(pause + 1)..climb.top() + pause);
-    climb.reaches_last(5) || climb.length() * 20 >= climb.end * 9 || stopped_with_its_loop
+/// A short-lived object counts twice, for its making and its end.
+fn is_at_work(candidate: &Candidate, run: &Run) -> bool {
+    let work = run.work_during(&candidate.climb).saturating_add(run.turnover_during(&candidate.climb));
+    work.saturating_add(candidate.grain) / WORK_PER_OBJECT >= (candidate.to.live - candidate.from.live).count
 }
 
 #[cfg(test)]

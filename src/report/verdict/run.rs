@@ -2,97 +2,102 @@
 
 use std::ops::Range;
 
-use culeak_record::{Amount, Clock};
+use culeak_record::{Amount, Clock, Level};
 
-use super::floor::Climb;
+use super::climb::Climb;
 use crate::tally::Tally;
+use crate::words::sum;
 
-pub struct Run {
-    tick_starts: Vec<f64>,
-    end_seconds: f64,
-    /// How long the program may take to shut down.
-    shutdown_seconds: f64,
-    /// For each tick: all allocations, and those that took the place of a freed one.
-    allocations: Vec<f64>,
-    turnover: Vec<f64>,
-    /// For each tick, whether a site of short-lived objects allocated in it for the last time.
-    phase_ends: Vec<bool>,
-    /// The most bytes at a site whose short-lived objects got larger and larger.
-    pub widening_bytes: u64,
+/// A site that has made this many times the most that it ever held makes short-lived objects. It is part of a loop.
+const TURNS_OF_A_LOOP: u64 = 4;
+
+pub struct Run<'a> {
+    pub clock: &'a Clock,
+    /// The sites of short-lived objects. When they start and stop allocating, a loop of the program's does.
+    loops: Vec<&'a Tally>,
+    /// For each tick, the objects that all sites held throughout it.
+    kept: Vec<u64>,
+    /// For a record of format 1, whose clock counts no launches: when the program ended.
+    blind_until: Option<f64>,
 }
 
-impl Run {
-    pub fn new<'a>(clock: &Clock, end_seconds: f64, is_native: bool, sites: impl Iterator<Item = &'a Tally>) -> Self {
-        let ticks = clock.tick_starts.len();
-        let mut run = Self {
-            tick_starts: clock.tick_starts.clone(),
-            end_seconds,
-            shutdown_seconds: if is_native { 0.5 } else { 3.0 },
-            allocations: vec![0.0; ticks],
-            turnover: vec![0.0; ticks],
-            phase_ends: vec![false; ticks],
-            widening_bytes: 0,
-        };
+impl<'a> Run<'a> {
+    pub fn new(clock: &'a Clock, blind_until: Option<f64>, sites: impl Iterator<Item = &'a Tally>) -> Self {
+        let mut run = Self { clock, loops: Vec::new(), kept: vec![0; clock.tick_starts.len()], blind_until };
         for site in sites {
-            let recycled = site.total.count.saturating_sub(site.peak.count) as f64 / site.total.count.max(1) as f64;
-            for (index, tick) in site.ticks.iter().enumerate() {
-                run.allocations[index] += tick.allocations as f64;
-                run.turnover[index] += tick.allocations as f64 * recycled;
-            }
-            if recycled >= 0.75
-                && let Some(last) = site.ticks.iter().rposition(|tick| tick.allocations > 0)
-            {
-                run.phase_ends[last] = true;
-                run.widening_bytes = run.widening_bytes.max(if widens(site) { site.peak.bytes } else { 0 });
-            }
+            run.kept.iter_mut().zip(&site.ticks).for_each(|(kept, tick)| *kept = kept.saturating_add(tick.floor.count));
+            run.loops.extend((site.total.count / TURNS_OF_A_LOOP >= site.peak.count.max(1)).then_some(site));
         }
         run
     }
 
-    /// The share of the program's allocations during the climb that took the place of freed ones.
-    pub fn turnover_during(&self, climb: &Climb) -> f64 {
-        let during = |figures: &[f64]| figures[climb.start()..climb.top()].iter().sum::<f64>();
-        during(&self.turnover) / during(&self.allocations).max(1.0)
+    pub fn tick_of(&self, moment: u64) -> usize {
+        ((moment / self.clock.moments_per_tick.max(1)) as usize).min(self.kept.len().saturating_sub(1))
     }
 
-    pub fn phase_ends_in(&self, ticks: Range<usize>) -> bool {
-        self.phase_ends.iter().take(ticks.end).skip(ticks.start).any(|&ends| ends)
+    pub fn ticks_of(&self, climb: &Climb) -> Range<usize> {
+        self.tick_of(climb.start.moment)..self.tick_of(climb.top.moment)
     }
 
-    pub fn seconds_of(&self, climb: &Climb) -> f64 {
-        // The first tick holds the program's start-up.
-        self.tick_starts[climb.top()] - self.tick_starts[climb.steps[0]]
+    pub fn floor_of(&self, site: &Tally, tick: usize) -> Level {
+        let moment = (tick as u64).saturating_mul(self.clock.moments_per_tick);
+        Level { moment, seconds: self.clock.tick_starts[tick], live: site.ticks[tick].floor }
     }
 
-    /// Whether the program went on for much longer than the climb took. Work that allocates nothing has no ticks.
-    pub fn outlasted(&self, climb: &Climb) -> bool {
-        self.end_seconds - self.tick_starts[climb.top()] > (4.0 * self.seconds_of(climb)).max(self.shutdown_seconds)
+    pub fn kept_in(&self, tick: usize) -> u64 {
+        self.kept[tick]
+    }
+
+    /// The moments of a climb that did not go into making something that stayed.
+    pub fn work_during(&self, climb: &Climb) -> u64 {
+        let ticks = self.ticks_of(climb);
+        climb.length().saturating_sub(self.kept[ticks.end].saturating_sub(self.kept[ticks.start]))
+    }
+
+    /// The short-lived objects that were made during a climb.
+    pub fn turnover_during(&self, climb: &Climb) -> u64 {
+        sum(self.loops.iter().flat_map(|site| &site.ticks[self.ticks_of(climb)]).map(|tick| tick.allocations))
+    }
+
+    /// Where launches were not counted, a long time after the last allocation may have been the work that a load was for.
+    pub fn may_hide_work_after(&self, seconds: Range<f64>) -> bool {
+        self.blind_until.is_some_and(|end| end - seconds.end > (seconds.end - seconds.start).max(1.0))
+    }
+
+    /// The most bytes at a site whose short-lived objects got larger and larger.
+    pub fn widening_bytes(&self) -> u64 {
+        self.loops.iter().filter(|site| widens(site)).map(|site| site.peak.bytes).max().unwrap_or(0)
+    }
+
+    /// Whether most of the loops that ran during the climb went on after it.
+    pub fn loops_outlast(&self, climb: &Climb, other_than: &Tally) -> bool {
+        let loops = || self.loops.iter().filter(|&&site| !std::ptr::eq(site, other_than));
+        let during = |site: &&Tally| sum(site.ticks[self.ticks_of(climb)].iter().map(|tick| tick.allocations));
+        let outlasting = loops().filter(|site| climb.is_over_by(site.last_made, self.clock.moments_per_tick));
+        sum(outlasting.map(during)) > sum(loops().map(during)) / 2
+    }
+
+    /// Whether most of the loops that ran before the climb went on through it. `None` if there were none.
+    pub fn earlier_loops_go_on(&self, climb: &Climb) -> Option<bool> {
+        let before = self.ticks_of(climb).start.saturating_sub(1);
+        let earlier = || self.loops.iter().filter(|site| site.ticks[..before].iter().any(|tick| tick.allocations > 0));
+        let going_on = earlier().filter(|site| site.last_made > climb.top.moment - climb.length() / 2);
+        earlier().next()?;
+        Some(sum(going_on.map(|site| site.total.count)) >= sum(earlier().map(|site| site.total.count)) / 2)
     }
 }
 
 fn widens(site: &Tally) -> bool {
     if site.ticks[site.ticks.len() * 3 / 4..].iter().all(|tick| tick.floor.bytes > 0) {
-        return is_cache_of_one_request(site);
+        return false;
     }
     let seen: Vec<u64> = site.ticks.iter().map(|tick| tick.end_bytes).filter(|&bytes| bytes > 0).collect();
     let largest = |bytes: &[u64]| bytes.iter().copied().max().unwrap_or(0);
-    match seen.len() / 3 {
+    let mean = |amount: Amount| amount.bytes / amount.count.max(1);
+    let (earlier, later) = match seen.len() / 3 {
         // Ticks can keep step with the loop and never end while one is live. Then all that shows is that sizes vary.
-        0 => mean(site.peak) / 3 > mean(site.total) / 2,
-        third => largest(&seen[seen.len() - third..]) / 3 > largest(&seen[..third]) / 2,
-    }
-}
-
-/// A tensor for each of a model's layers, which get longer together and are then all dropped.
-fn is_cache_of_one_request(site: &Tally) -> bool {
-    const FEWEST_LAYERS: u64 = 2;
-    let floor_at = |quarter: usize| site.ticks[site.ticks.len() * quarter / 4].floor;
-    site.live.count == 0
-        && floor_at(3).count >= FEWEST_LAYERS
-        && mean(floor_at(3)) > mean(floor_at(2))
-        && floor_at(3).count == floor_at(2).count
-}
-
-fn mean(amount: Amount) -> u64 {
-    amount.bytes / amount.count.max(1)
+        0 => (mean(site.total), mean(site.peak)),
+        third => (largest(&seen[..third]), largest(&seen[seen.len() - third..])),
+    };
+    later / 3 > earlier / 2
 }

@@ -8,11 +8,12 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use culeak_record::captured::Stack;
-use culeak_record::layout::{Gauge, Header, History, Tally};
+use culeak_record::layout::{Gauge, Header, Highs, History, Tally};
 use culeak_record::{Amount, Role, SiteId, Writer};
 
 use super::Map;
 use super::book::{Book, Operation};
+use super::live::LiveResource;
 use crate::guest::{Guard, Lock};
 
 const LANES: usize = 65;
@@ -43,6 +44,7 @@ pub struct Account {
     pub tally: &'static Tally,
     gauge: &'static Gauge,
     history: OnceLock<&'static History>,
+    highs: OnceLock<&'static Highs>,
     is_segment: AtomicBool,
     /// How many of its frees have had their stacks taken.
     pub traced_frees: AtomicU32,
@@ -180,9 +182,24 @@ impl Accounts {
         if account.operation.kind.is_call() && account.operation.kind != culeak_record::Kind::Cost {
             account.tally.count_call(amount);
         } else {
+            let sets_a_high = account.tally.is_at_a_high();
             account.tally.make(account.gauge, amount, now);
+            account.tally.add_birth(born);
+            if sets_a_high {
+                self.mark_high(account, moments, now)?;
+            }
         }
         Ok((account, born))
+    }
+
+    #[cold]
+    fn mark_high(&self, account: &Account, moments: u64, now: f64) -> io::Result<()> {
+        if account.highs.get().is_none() && !self.book.lock().is_full() {
+            let highs = self.book.lock().writer.highs(account.tally_id)?;
+            account.highs.get_or_init(|| highs);
+        }
+        account.highs.get().inspect(|highs| highs.mark(account.tally, moments, now));
+        Ok(())
     }
 
     #[inline]
@@ -191,6 +208,21 @@ impl Accounts {
         self.observe(account, self.header.clock.moments())?;
         change(account.tally, account.gauge);
         Ok(())
+    }
+
+    #[inline]
+    pub(super) fn post_free(&self, account: &Account, freed: &LiveResource) -> io::Result<()> {
+        self.post(account, |tally, gauge| {
+            tally.free(gauge, Amount::one(freed.bytes()));
+            tally.remove_birth(self.birth_of(freed));
+        })
+    }
+
+    /// A resource has only the low bits of its moment. One that is older than they can count seems younger than it is.
+    #[inline]
+    pub(super) fn birth_of(&self, resource: &LiveResource) -> u64 {
+        let now = self.header.clock.moments();
+        now.wrapping_sub((now as u32).wrapping_sub(resource.born).into())
     }
 
     /// A block of this pool's has been seen inside this site's memory.
@@ -304,6 +336,7 @@ impl Accounts {
             tally,
             gauge,
             history: OnceLock::new(),
+            highs: OnceLock::new(),
             is_segment: AtomicBool::new(role == Role::Segment),
             traced_frees: AtomicU32::new(0),
         }));

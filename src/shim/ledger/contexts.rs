@@ -120,10 +120,13 @@ impl Contexts {
             let is_inside = entry.context == context.id && context.id != ContextId::NONE;
             let Some(account) = self.resources.account_of(entry).ok().filter(|_| is_inside) else { return true };
             let is_programs = account.role != Role::Library && account.operation.kind != Kind::Cost;
-            let amount = Amount::one(entry.bytes());
-            let posted = self.resources.accounts.post(account, |tally, gauge| {
-                if is_programs { tally.reclaim(gauge, amount) } else { tally.free(gauge, amount) }
-            });
+            let posted = match is_programs {
+                true => self
+                    .resources
+                    .accounts
+                    .post(account, |tally, gauge| tally.reclaim(gauge, Amount::one(entry.bytes()))),
+                false => self.resources.accounts.post_free(account, entry),
+            };
             outcome = std::mem::replace(&mut outcome, Ok(())).and(posted);
             entry.context = ContextId::ENDED;
             is_programs

@@ -93,7 +93,7 @@ impl Resources {
         ));
         let withdrawn = Withdrawn { entry, ending, account: self.account_of(&entry)? };
         if withdrawn.is_counted() {
-            self.accounts.post(withdrawn.account, |tally, gauge| tally.free(gauge, withdrawn.amount()))?;
+            self.accounts.post_free(withdrawn.account, &entry)?;
         }
         Ok(Some(withdrawn))
     }
@@ -102,9 +102,10 @@ impl Resources {
     #[inline]
     pub fn confirm(&self, withdrawn: &Withdrawn) -> io::Result<()> {
         match (withdrawn.ending, withdrawn.entry.is_reclaimed()) {
-            (Ending::Freed, true) => {
-                self.accounts.post(withdrawn.account, |tally, _| tally.free_reclaimed(withdrawn.amount()))
-            }
+            (Ending::Freed, true) => self.accounts.post(withdrawn.account, |tally, _| {
+                tally.free_reclaimed(withdrawn.amount());
+                tally.remove_birth(self.accounts.birth_of(&withdrawn.entry));
+            }),
             (Ending::Reclaimed, false) => {
                 self.accounts.post(withdrawn.account, |t, gauge| t.reclaim(gauge, withdrawn.amount()))
             }
@@ -115,7 +116,10 @@ impl Resources {
     /// The real free failed.
     pub fn put_back(&self, withdrawn: &Withdrawn) -> io::Result<()> {
         if withdrawn.is_counted() {
-            self.accounts.post(withdrawn.account, |tally, gauge| tally.restore(gauge, withdrawn.amount()))?;
+            self.accounts.post(withdrawn.account, |tally, gauge| {
+                tally.restore(gauge, withdrawn.amount());
+                tally.add_birth(self.accounts.birth_of(&withdrawn.entry));
+            })?;
         }
         self.live.insert(withdrawn.entry).map_or(Ok(()), |other| self.displace(other))
     }
@@ -160,7 +164,7 @@ impl Resources {
         if earlier.is_reclaimed() {
             return Ok(());
         }
-        self.accounts.post(self.account_of(&earlier)?, |tally, gauge| tally.free(gauge, Amount::one(earlier.bytes())))
+        self.accounts.post_free(self.account_of(&earlier)?, &earlier)
     }
 
     #[inline]

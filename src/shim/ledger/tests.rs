@@ -1,13 +1,15 @@
 //! Plays random events to the ledger and to a plain model, and compares the record with the model.
 
+mod corpus;
 mod model;
+mod replay;
 
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::mem::{Discriminant, discriminant};
 
 use culeak_record::captured::{Frame, SourceFrame, Stack};
-use culeak_record::{Kind, Language, Note, Pointer, Process, Refusal, Role, Snapshot, Writer};
+use culeak_record::{Kind, Language, Note, Pointer, Process, Refusal, Role, Snapshot, Tick, Writer};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -138,7 +140,8 @@ impl Both {
             assert_eq!((site.total, site.peak), (of(&model.totals, id), of(&model.peaks, id)), "total at {id:?}");
             assert_eq!(site.at_device_peak, device_peak.map(|peak| of(&peak.1, id)).unwrap_or_default(), "{id:?}");
             if site.role != Role::Library {
-                assert_eq!(site.history, model.history(id), "history at {id:?}");
+                let history: Vec<_> = site.history.iter().map(|&tick| Tick { mean_birth: 0, ..tick }).collect();
+                assert_eq!(history, model.history(id), "history at {id:?}");
             }
         }
         for device in [None, Some(0), Some(1)] {

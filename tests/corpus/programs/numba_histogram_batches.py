@@ -1,6 +1,8 @@
 # Uploads batches of varying sizes and adds each to a histogram, leaving the frees to Numba's deferred queue.
 # expect: quiet
 import numpy as np
+
+np.row_stack = np.vstack  # Numba still uses the name that NumPy has dropped.
 from numba import cuda
 
 

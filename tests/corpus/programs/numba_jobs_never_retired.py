@@ -1,6 +1,8 @@
 # Registers every job's device buffer in a table of pending jobs, and never removes the jobs that have finished.
 # expect: finding growth at=leak
 import numpy as np
+
+np.row_stack = np.vstack  # Numba still uses the name that NumPy has dropped.
 from numba import cuda
 
 

@@ -112,6 +112,7 @@ impl Model {
             floor: moments.iter().map(|moment| of(&moment.before, site)).reduce(Amount::least).unwrap(),
             end_bytes: of(&moments.last().unwrap().after, site).bytes,
             allocations: moments.iter().filter(|moment| moment.maker == site).count() as u64,
+            mean_birth: 0,
         };
         ticks.map(tick).collect()
     }
