@@ -26,6 +26,13 @@ pub struct Snapshot {
     pub notes: Vec<Note>,
 }
 
+impl Snapshot {
+    /// False for what was recorded in format 1, even if it has since been copied into a later one.
+    pub fn counts_launches(&self) -> bool {
+        self.sites.iter().any(|site| site.last_made.is_some())
+    }
+}
+
 /// An index into [`Snapshot::modules`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ModuleId(pub u32);
@@ -42,6 +49,7 @@ pub struct SiteId(pub u32);
 ///
 /// There are at most 64 ticks. When they are used up, neighbours are merged, so any run of 64 moments or more has
 /// between 33 and 64, the last of which may be partly filled. Searches count as moments; a library's own objects do not.
+/// In format 1, launches, copies and fills do not either.
 #[derive(Clone, Debug, Default)]
 pub struct Clock {
     pub moments: u64,
@@ -50,8 +58,6 @@ pub struct Clock {
     pub tick_starts: Vec<f64>,
     /// The time of the last moment.
     pub last_seconds: f64,
-    /// False in format 1, where only allocations and searches are moments.
-    pub counts_work: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

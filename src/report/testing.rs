@@ -123,13 +123,7 @@ impl Program {
         let last_seconds = moments as f64 * SECONDS_PER_MOMENT;
         let tick_starts =
             (0..moments).step_by(moments_per_tick as usize).map(|moment| moment as f64 * SECONDS_PER_MOMENT);
-        snapshot.clock = Clock {
-            moments,
-            moments_per_tick,
-            tick_starts: tick_starts.collect(),
-            last_seconds,
-            counts_work: !self.is_format_1,
-        };
+        snapshot.clock = Clock { moments, moments_per_tick, tick_starts: tick_starts.collect(), last_seconds };
         snapshot.seconds = last_seconds + self.tail_seconds;
         let (sites, mut moment) = (&mut snapshot.sites, 0_u64);
         for &(SiteId(id), bytes) in &self.events {
@@ -148,7 +142,7 @@ impl Program {
                     (site.live, site.total) = (site.live + amount, site.total + amount);
                     site.peak = site.peak.most(site.live);
                     tick.allocations += 1;
-                    site.last_made = Some(moment + 1);
+                    site.last_made = Some(moment + 1).filter(|_| !self.is_format_1);
                 }
                 tick.end_bytes = site.live.bytes;
             }

@@ -67,7 +67,7 @@ impl ClockWords {
     }
 
     /// For a private copy, whose writer may have stopped between an advance and its stamp.
-    pub(crate) fn read(&self, counts_work: bool) -> Clock {
+    pub(crate) fn read(&self) -> Clock {
         self.stamp(self.last_seconds.get());
         let mut latest = 0.0_f64;
         let starts = self.tick_starts.iter().take(ticks(self.moments())).map(|start| {
@@ -79,7 +79,6 @@ impl ClockWords {
             moments: self.moments(),
             moments_per_tick: self.moments_per_tick(),
             tick_starts,
-            counts_work,
             last_seconds: latest.max(self.last_seconds.get()),
         }
     }

@@ -104,7 +104,7 @@ impl<'a> Assembly<'a> {
 
     pub fn finish(self, header: &Header) -> Snapshot {
         let mut snapshot = self.snapshot;
-        snapshot.clock = header.clock.read(header.version.get() > 1);
+        snapshot.clock = header.clock.read();
         snapshot.seconds = header.seconds.get().max(snapshot.clock.last_seconds);
         snapshot.host = Host { bytes: header.host_bytes.get(), samples: header.host_samples.read() };
 

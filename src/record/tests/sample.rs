@@ -81,14 +81,20 @@ fn write_growth(writer: &mut Writer, site: SiteId) -> io::Result<()> {
     let info = DeviceInfo { ordinal: 0, name: Some("GPU".into()), uuid: None, capacity: Some(1024 * MIB) };
     let (header, device, (gauge_id, gauge)) = (writer.header(), writer.device(&info)?, writer.gauge(Some(0))?);
     let (tally_id, tally) = writer.tally(site, Kind::Device, Role::Program, gauge_id)?;
-    let history = writer.history(tally_id)?;
+    let (history, highs) = (writer.history(tally_id)?, writer.highs(tally_id)?);
     for step in 0..100_u32 {
         let seconds = f64::from(step);
         tally.observe(header.clock.advance(1, seconds).0, Some(history));
         header.clock.stamp(seconds);
+        let (sets_a_high, born) = (tally.is_at_a_high(), header.clock.moments() - 1);
         tally.make(gauge, Amount::one(MIB), seconds);
+        tally.add_birth(born);
+        if sets_a_high {
+            highs.mark(tally, born + 1, seconds);
+        }
         if step % 4 == 3 {
             tally.free(gauge, Amount::one(MIB));
+            tally.remove_birth(born);
         }
         let sample = Sample { seconds, total_bytes: gauge.held.get() + 625 * MIB, unexplained_bytes: 625 * MIB };
         device.samples.push(sample);

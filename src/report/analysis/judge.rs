@@ -11,20 +11,20 @@ use crate::verdict::{self, Doubt, Keeper, Rise, Run};
 /// PyTorch's functions that keep a workspace for each stream. They take it from the pool, as if it were a tensor.
 const WORKSPACE_MAKERS: [&str; 3] = ["getCurrentCUDABlas", "CUDABlasLtWorkspace", "at::cuda::getNewWorkspace"];
 
-pub fn give_verdicts(analysis: &mut Analysis) {
-    analysis.rises = find_rises(analysis);
+pub fn give_verdicts(analysis: &mut Analysis, counts_launches: bool) {
+    analysis.rises = find_rises(analysis, counts_launches);
     for ((site, tally), rise) in analysis.sites.iter_mut().zip(&analysis.tallies).zip(&analysis.rises) {
         site.verdict = if rise.is_some() { Verdict::Growing } else { verdict::without_growth(tally) };
         site.certain = rise.map(|rise| rise.doubt.is_none());
     }
 }
 
-fn find_rises(analysis: &Analysis) -> Vec<Option<Rise>> {
+fn find_rises(analysis: &Analysis, counts_launches: bool) -> Vec<Option<Rise>> {
     let tally = |site: &Site| &analysis.tallies[site.id as usize];
     let own = analysis.sites.iter().filter(|site| !site.kind.is_call() && site.role == Role::Program);
     // What follows a fatal failure is the printing of an error, and not work.
     let (snapshot, clock) = (&analysis.snapshot, &analysis.snapshot.clock);
-    let may_have_gone_on = !clock.counts_work && snapshot.failures.iter().all(|failure| failure.recovered);
+    let may_have_gone_on = !counts_launches && snapshot.failures.iter().all(|failure| failure.recovered);
     let run = Run::new(clock, may_have_gone_on.then_some(snapshot.seconds), own.map(tally));
     let mut rises = vec![None; analysis.sites.len()];
     let judged = analysis.sites.iter().filter_map(|site| Some((site, keeper(site, analysis)?)));

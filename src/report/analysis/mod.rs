@@ -38,7 +38,7 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn new(mut snapshot: Snapshot, symbolized: Symbolized, known_facts: &mut KnownFacts) -> Self {
-        let facts = known_facts.of(&symbolized.locations);
+        let (facts, counts_launches) = (known_facts.of(&symbolized.locations), snapshot.counts_launches());
         let (mut sites, mut tallies, mut ids) = (Vec::<Site>::new(), Vec::<Tally>::new(), Vec::new());
         let (mut known, mut holders) = (HashMap::default(), Vec::new());
         for mut recorded in mem::take(&mut snapshot.sites) {
@@ -76,7 +76,7 @@ impl Analysis {
         let is_native = !snapshot.notes.iter().any(is_interpreter)
             && locations.iter().all(|at| at.language == Language::Native && at.owner != Owner::Interpreter);
         let mut analysis = Self { snapshot, locations, rises: vec![None; sites.len()], sites, tallies, is_native, ids };
-        judge::give_verdicts(&mut analysis);
+        judge::give_verdicts(&mut analysis, counts_launches);
         analysis
     }
 

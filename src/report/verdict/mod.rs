@@ -31,6 +31,12 @@ pub const BYTES_THAT_MATTER: u64 = 64 * MIB;
 const TINY_BYTES: u64 = 8 * MIB;
 /// Loading spends a copy or a fill or two on each object. With this much work for each, it is a loop at work.
 const WORK_PER_OBJECT: u64 = 3;
+/// Nobody loads for more than this many times as long as they then use what they loaded.
+const LOAD_TO_USE: u64 = 6;
+/// The same for a cache that fills while a loop works.
+const FILLING_TO_USE: u64 = 3;
+/// A climb over less than one part in this many of the run may be only a phase.
+const PARTS_OF_A_RUN: u64 = 4;
 /// From a climb's middle to its top, the mean age of a leak's objects doubles, and that of a ring's stays the same.
 const AGEING: f64 = 1.5;
 
@@ -156,7 +162,7 @@ fn recent_climb(site: &Tally, run: &Run) -> Option<Candidate> {
 }
 
 fn is_brief(climb: &Climb, run: &Run) -> bool {
-    climb.length() < run.clock.moments / 4
+    climb.length() < run.clock.moments / PARTS_OF_A_RUN
 }
 
 /// A ring that several sites fill has each one's share rise and fall. But it drops the oldest, so none of them ages.
@@ -205,14 +211,15 @@ fn judge(site: &Tally, candidate: &Candidate, keeper: Keeper, run: &Run) -> Opti
     Some(rise)
 }
 
-/// A cache fills while its loop goes on, and set-up is followed by the work that it is for. A leak stops only when its loop
-/// does, and little comes after: less than the climb took, or next to nothing if the climb looks like loading.
+/// Set-up is followed by the work that it is for, and a cache fills while its loop goes on. After a leak, little is left
+/// to do: less than the climb took, and far less if the climb looks like one of those.
 fn ended_with_its_loop(site: &Tally, candidate: &Candidate, run: &Run) -> bool {
     let climb = &candidate.climb;
-    let longest_rest = if is_at_work(candidate, run) { climb.length() } else { climb.length() / 6 };
-    let is_cleared = site.ticks.last().is_some_and(|last| last.floor.count < candidate.to.live.count / 2);
     let rest = run.clock.moments.saturating_sub(climb.top.moment).saturating_sub(candidate.grain);
-    rest <= longest_rest && (!run.loops_outlast(climb, site) || is_cleared && rest <= climb.length() / 6)
+    if !is_at_work(candidate, run) {
+        return rest <= climb.length() / LOAD_TO_USE;
+    }
+    rest <= climb.length() / if run.loops_outlast(climb, site) { FILLING_TO_USE } else { 1 }
 }
 
 /// A short-lived object counts twice, for its making and its end.
