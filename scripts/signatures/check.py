@@ -122,7 +122,7 @@ def main() -> int:
     checked, errors = 0, []
     for ours in our_functions():
         # cuda.h makes the variant for per-thread streams from the same declaration.
-        if signatures := reference.get(ours.name.removesuffix("_ptsz")):
+        if signatures := reference.get(ours.name.removesuffix("_ptsz").removesuffix("_ptds")):
             checked += 1
             try:
                 errors += [f"{ours.name}: {found}" for theirs in signatures for found in differences(ours, theirs)]

@@ -1,6 +1,6 @@
 //! Growth told from steady state. Each program frees everything at its very end.
 
-use crate::harness::Program;
+use crate::harness::{Program, assert_contains};
 
 #[test]
 fn every_shape_of_leak_is_one_finding() {
@@ -20,5 +20,43 @@ fn no_healthy_shape_is_a_finding() {
         let run = Program::new("growth.c").arg(shape).run();
         assert_eq!(run.complaints(), [""; 0], "{shape}");
         assert!(run.sites.iter().all(|site| site.verdict != "growing"), "{shape}");
+    }
+}
+
+#[test]
+fn work_after_a_rise_shows_it_to_be_set_up_and_time_does_not() {
+    for (then, complaints) in [("launches", &[][..]), ("fills", &[]), ("copies", &[]), ("sleeps", &["growth"])] {
+        assert_eq!(Program::new("set_up.c").arg(then).run().complaints(), complaints, "{then}");
+    }
+}
+
+#[test]
+fn a_leak_in_the_last_hundredth_of_a_run_is_found_with_the_time_that_is_left() {
+    let run = Program::new("growth.c").arg("at_the_very_end").run();
+    let finding = run.only_finding("growth");
+    assert!(run.names(finding, "@suspect") && finding.data["seconds_until_full"].as_f64().unwrap() > 0.0);
+    assert_eq!(run.site("device", "@suspect").certain, Some(true));
+}
+
+#[test]
+fn a_doubt_gives_a_warning_that_says_what_would_decide_and_that_a_suppression_of_growth_hides() {
+    let program = Program::new("growth.c").arg("keys_and_values");
+    let run = program.run();
+    assert_eq!((run.complaints(), run.site("device", "@suspect").certain), (vec!["possible_growth"], Some(false)));
+    assert_contains(&run.only_finding("possible_growth").advice, "to decide, run a second sequence");
+    let suppressed = program.file("meant.txt", "growth:keep").env("CULEAK_SUPPRESSIONS", "meant.txt").run();
+    assert_eq!(suppressed.complaints(), [""; 0]);
+}
+
+#[test]
+fn the_gauge_for_alerts_is_on_only_for_growth_that_is_not_suppressed() {
+    for (shape, suppression, is_on) in
+        [("steadily", "", true), ("steadily", "growth:keep", false), ("keys_and_values", "", false)]
+    {
+        let sandbox = Program::new("growth.c").arg(shape).file("meant.txt", suppression).run().sandbox;
+        let metrics =
+            sandbox.culeak(&["report", "--format", "prometheus", "--suppressions", "meant.txt"]).success().stdout;
+        let mut gauges = metrics.lines().filter(|line| line.starts_with("culeak_place_growing"));
+        assert_eq!(gauges.any(|line| line.ends_with(" 1")), is_on, "{shape} {suppression}");
     }
 }

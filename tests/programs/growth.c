@@ -29,6 +29,13 @@ static void step(int argc, char **argv, int number) {
     keep((number + 1) * MiB);
     if (count == 2) MUST(cuMemFree_v2(held[0])), held[0] = held[--count];
   }
+  if (MODE("keys_and_values")) {
+    for (int layer = 0; layer < 4; layer++) {
+      keep((number + 1) * MiB);
+      if (count == 5) MUST(cuMemFree_v2(held[layer])), held[layer] = held[--count];
+    }
+  }
+  if (MODE("at_the_very_end") && number >= 100 * STEPS - STEPS) keep(MiB);
   if (MODE("filled_cache") && count < 40) keep(MiB);
   if (MODE("saw_tooth")) number % 32 == 31 ? drop_all() : keep(MiB);
   if (MODE("longer_batches")) keep((number + 1) * MiB), drop_all();
@@ -38,7 +45,7 @@ static void step(int argc, char **argv, int number) {
 int main(int argc, char **argv) {
   open_device(0);
   if (MODE("weights")) while (count < 1000) keep(MiB);
-  for (int number = 0; number < STEPS; number++) {
+  for (int number = 0; number < (MODE("at_the_very_end") ? 100 * STEPS : STEPS); number++) {
     for (int layer = 0; layer < 4; layer++) {
       CUdeviceptr activation;
       MUST(cuMemAlloc_v2(&activation, 8 * MiB));  // @activation

@@ -41,41 +41,54 @@ fn find_rises(analysis: &Analysis, counts_launches: bool) -> Vec<Option<Rise>> {
 }
 
 fn judge_place(sites: &[&Tally], keeper: Keeper, run: &Run) -> Vec<Option<Rise>> {
-    let alone = |site: &&Tally| {
-        verdict::piling_up(site, keeper, run)
-            .or_else(|| (keeper == Keeper::Program).then(|| verdict::lengthening(site, run))?)
-    };
-    let mut rises: Vec<_> = sites.iter().map(alone).collect();
-    if sites.len() == 1 {
+    let lengthening = |site| if keeper == Keeper::Program { verdict::lengthening(site, run) } else { None };
+    let mut rises: Vec<_> =
+        sites.iter().map(|site| verdict::piling_up(site, keeper, run).or_else(|| lengthening(site))).collect();
+    // An optimizer has a site for each thing that it keeps for a parameter, and only each alone is bounded by them.
+    if sites.len() == 1 || keeper == Keeper::Optimizer {
         return rises;
     }
-    let together = Tally { highs: Vec::new(), ..Tally::of(sites.iter().copied()) };
-    let gain_of = |site: &Tally, rise: &Rise| {
-        let floor = |moment| site.ticks[run.tick_of(moment)].floor.count;
-        floor(rise.to.moment).saturating_sub(floor(rise.from.moment))
-    };
     // One stack may only be taking over from another.
+    let whole = Tally::of(sites.iter().copied());
     for (site, rise) in sites.iter().zip(&mut rises) {
-        rise.take_if(|rise| !rise.lengthens && gain_of(&together, rise) < gain_of(site, rise) / 2);
+        rise.take_if(|rise| !rise.lengthens && gain_over(rise, &whole, run) < gain_over(rise, site, run) / 2);
     }
-    // Only the count is judged together: the sum of unrelated sizes drifts.
-    if let Some(shared) = verdict::piling_up(&together, keeper, run) {
-        let mut sizes: Vec<u64> = sites.iter().map(|site| site.peak.bytes).collect();
-        sizes.sort_unstable();
-        for (site, rise) in sites.iter().zip(&mut rises) {
-            // Set-up that shares the line is over early, and is unlike the rest in number or in size.
-            let is_early = site.last_made < shared.from.moment + (shared.to.moment - shared.from.moment) / 4;
-            let is_set_up = is_early && (site.total.count > 1 || site.peak.bytes / 4 > sizes[sizes.len() / 2]);
-            let is_too_new_for_a_floor = site.last_made > shared.to.moment && site.live == site.total;
-            if (gain_of(site, &shared) > 0 || is_too_new_for_a_floor)
-                && !is_set_up
-                && rise.is_none_or(|alone| alone.doubt.is_some())
-            {
-                *rise = Some(shared);
-            }
-        }
+    let is_undecided = |rise: &Option<Rise>| rise.is_none_or(|rise| rise.doubt.is_some());
+    let undecided = sites.iter().zip(&mut rises).filter(|(_, rise)| is_undecided(rise));
+    let (rest, their_rises): (Vec<&Tally>, Vec<_>) = undecided.unzip();
+    if let Some((shared, shares)) = shared_rise(&rest, keeper, run) {
+        their_rises
+            .into_iter()
+            .zip(shares)
+            .filter(|(_, has_share)| *has_share)
+            .for_each(|(rise, _)| *rise = Some(shared));
     }
     rises
+}
+
+/// A leak that is spread over many stacks, with whether each site has a share in it.
+fn shared_rise(sites: &[&Tally], keeper: Keeper, run: &Run) -> Option<(Rise, Vec<bool>)> {
+    if sites.len() < 2 {
+        return None;
+    }
+    // Only the count is judged together: the sum of unrelated sizes drifts.
+    let shared = verdict::piling_up(&Tally { highs: Vec::new(), ..Tally::of(sites.iter().copied()) }, keeper, run)?;
+    let mut sizes: Vec<u64> = sites.iter().map(|site| site.peak.bytes).collect();
+    sizes.sort_unstable();
+    let has_share = |site: &&Tally| {
+        // Set-up that shares the line is over early, and is unlike the rest in number or in size.
+        let is_early = site.last_made < shared.from.moment + (shared.to.moment - shared.from.moment) / 4;
+        let is_set_up = is_early && (site.total.count > 1 || site.peak.bytes / 4 > sizes[sizes.len() / 2]);
+        let is_too_new_for_a_floor = site.last_made > shared.to.moment && site.live == site.total;
+        (gain_over(&shared, site, run) > 0 || is_too_new_for_a_floor) && !is_set_up
+    };
+    Some((shared, sites.iter().map(has_share).collect()))
+}
+
+/// The objects that a site gained while a rise lasted.
+fn gain_over(rise: &Rise, site: &Tally, run: &Run) -> u64 {
+    let floor = |moment| site.ticks[run.tick_of(moment)].floor.count;
+    floor(rise.to.moment).saturating_sub(floor(rise.from.moment))
 }
 
 /// A sequence that is being generated lengthens its tokens, its mask and each layer's keys and values.

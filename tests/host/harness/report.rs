@@ -44,6 +44,7 @@ pub struct Site {
     pub api: String,
     pub device: Option<u32>,
     pub verdict: String,
+    pub certain: Option<bool>,
     pub live_count: u64,
     pub live_bytes: u64,
     pub total_count: u64,

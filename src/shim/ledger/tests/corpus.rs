@@ -104,7 +104,7 @@ fn misjudged(vary: impl Fn(&Case) -> Stream) -> Vec<&'static str> {
 
 /// The README has the reason for each.
 fn known_to_be_misjudged() -> Vec<&'static str> {
-    let rows = include_str!("../../../../tests/corpus/README.md").lines();
+    let rows = include_str!("../../../../tests/corpus/README.md").split_once("are misjudged:").unwrap().1.lines();
     let mut names: Vec<_> = rows.filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
     names.sort_unstable();
     names

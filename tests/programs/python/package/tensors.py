@@ -31,7 +31,7 @@ def unpack(saved):
 
 
 weight, model = torch.ones(1024, requires_grad=True), torch.nn.Module()
-model.layers = torch.nn.ModuleList(torch.nn.Module() for _ in range(20))
+model.layers = torch.nn.ModuleList(torch.nn.Module() for _ in range(40))
 total, losses, custom, views, watched, leaves = 0, [], 0, [], [], []
 strange = [torch.ones(3).to_sparse(), torch.ones(3, device="meta"), torch.nn.UninitializedParameter()]
 for layer in model.layers:
