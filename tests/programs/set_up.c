@@ -6,7 +6,7 @@ enum { BUFFERS = 100 };
 int main(int argc, char **argv) {
   CUdeviceptr buffers[BUFFERS];
   open_device(0);
-  CUfunction step = load_kernel("step");
+  CUfunction step = load_kernel("small");
   for (int i = 0; i < BUFFERS; i++) MUST(cuMemAlloc_v2(&buffers[i], MiB));  // @buffers
   for (int i = 0; i < 10 * BUFFERS; i++) {
     if (MODE("launches")) LAUNCH(step, NULL);

@@ -186,19 +186,19 @@ impl Accounts {
             account.tally.make(account.gauge, amount, now);
             account.tally.add_birth(born);
             if sets_a_high {
-                self.mark_high(account, moments, now)?;
+                self.mark_high(account, moments)?;
             }
         }
         Ok((account, born))
     }
 
     #[cold]
-    fn mark_high(&self, account: &Account, moments: u64, now: f64) -> io::Result<()> {
+    fn mark_high(&self, account: &Account, moments: u64) -> io::Result<()> {
         if account.highs.get().is_none() && !self.book.lock().is_full() {
             let highs = self.book.lock().writer.highs(account.tally_id)?;
             account.highs.get_or_init(|| highs);
         }
-        account.highs.get().inspect(|highs| highs.mark(account.tally, moments, now));
+        account.highs.get().inspect(|highs| highs.mark(account.tally, moments, (self.seconds)()));
         Ok(())
     }
 
