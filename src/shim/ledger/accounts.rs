@@ -160,7 +160,7 @@ impl Accounts {
     }
 
     /// Counts an allocation, and returns the account that took it and its moment.
-    #[inline]
+    #[inline(always)]
     pub(super) fn post_new(
         &self,
         shared: &'static Account,
@@ -202,7 +202,7 @@ impl Accounts {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn post(&self, account: &Account, change: impl FnOnce(&Tally, &Gauge)) -> io::Result<()> {
         let _lane = self.lanes[account.lane].0.lock();
         self.observe(account, self.header.clock.moments())?;
@@ -210,7 +210,7 @@ impl Accounts {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn post_free(&self, account: &Account, freed: &LiveResource) -> io::Result<()> {
         self.post(account, |tally, gauge| {
             tally.free(gauge, Amount::one(freed.bytes()));
@@ -267,11 +267,20 @@ impl Accounts {
         moments
     }
 
-    #[inline]
+    #[inline(always)]
     fn observe(&self, account: &Account, moments: u64) -> io::Result<()> {
         // What a library makes before the first moment belongs to the first tick.
         let moments = moments.max(1);
-        if account.tally.closes_a_tick(moments) && account.history.get().is_none() {
+        if account.tally.closes_a_tick(moments) {
+            return self.close_tick(account, moments);
+        }
+        account.tally.observe(moments, None);
+        Ok(())
+    }
+
+    #[cold]
+    fn close_tick(&self, account: &Account, moments: u64) -> io::Result<()> {
+        if account.history.get().is_none() {
             let history = self.book.lock().writer.history(account.tally_id)?;
             account.history.get_or_init(|| history);
         }

@@ -89,7 +89,7 @@ impl Ledger {
     }
 
     /// A success also shows that the program has got over any failure to make as much.
-    #[inline]
+    #[inline(always)]
     pub fn make(
         &self,
         site: &'static Account,

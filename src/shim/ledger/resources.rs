@@ -64,7 +64,7 @@ impl Resources {
         Key { space, id: self.numbers.fetch_add(1, Relaxed) + 1 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn make(
         &self,
         site: &'static Account,
