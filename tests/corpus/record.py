@@ -5,6 +5,7 @@ import argparse
 import json
 import lzma
 import re
+import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -87,7 +88,8 @@ def convert(folder):
         "sites": described,
         "events": events_of((folder / f"{process['pid']}.events").read_text().splitlines(), site_of),
     }
-    packed = lzma.compress(json.dumps(stream, separators=(",", ":")).encode(), preset=6)
+    text = json.dumps(stream, separators=(",", ":")).replace(f'"{sys.prefix}/', '"/venv/')
+    packed = lzma.compress(text.encode())
     (HERE / "streams" / f"{folder.name}.json.xz").write_bytes(packed)
 
 
