@@ -56,7 +56,11 @@ impl<'a> Run<'a> {
 
     /// The short-lived objects that were made during a climb.
     pub fn turnover_during(&self, climb: &Climb) -> u64 {
-        sum(self.loops.iter().flat_map(|site| &site.ticks[self.ticks_of(climb)]).map(|tick| tick.allocations))
+        sum(self.loops.iter().map(|site| self.made_during(site, climb)))
+    }
+
+    fn made_during(&self, site: &Tally, climb: &Climb) -> u64 {
+        sum(site.ticks[self.ticks_of(climb)].iter().map(|tick| tick.allocations))
     }
 
     /// Where launches were not counted, a long time after the last allocation may have been the work that a load was for.
@@ -72,7 +76,7 @@ impl<'a> Run<'a> {
     /// Whether most of the loops that ran during the climb went on after it.
     pub fn loops_outlast(&self, climb: &Climb, other_than: &Tally) -> bool {
         let loops = || self.loops.iter().filter(|&&site| !std::ptr::eq(site, other_than));
-        let during = |site: &&Tally| sum(site.ticks[self.ticks_of(climb)].iter().map(|tick| tick.allocations));
+        let during = |site: &&Tally| self.made_during(site, climb);
         let outlasting = loops().filter(|site| climb.is_over_by(site.last_made, self.clock.moments_per_tick));
         sum(outlasting.map(during)) > sum(loops().map(during)) / 2
     }
