@@ -11,11 +11,11 @@ from workers import start, warm_up
 def pytorch(setup: Bench) -> None:
     with start(setup.with_and_without([sys.executable, HERE / "train.py"]), setup.copies) as teams:
         plain, watched = teams["plain"], teams["culeak"]
-        warm_up(teams, "step")
-        # Switching leaves the books wrong, so it comes second.
-        between = setup.between(teams, "step")
+        warm_up(teams, "step", times=10)
+        # Switching leaves the books incomplete, so it comes second.
+        between = setup.side_by_side().between(teams, "step")
         rise = watched[0].ask("resident") - plain[0].ask("resident")
-        percent_row("training step", setup.switching(watched, "step"), between, 1)
+        percent_row("training step", setup.side_by_side().switching(watched, "step"), between, 1)
         row("MiB of memory for the training", rise / 2**20, 32, "resident, before the report")
 
         warm_up(teams, "generate")

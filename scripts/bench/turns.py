@@ -11,24 +11,28 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from figures import Estimate, duration, row
-from workers import Command, Teams, Variables, Worker
+from workers import Command, Teams, Variables, Worker, core_pairs
 
 HERE = Path(__file__).resolve().parent
 TURNS_IN_A_GROUP = 7
 
 Timer = Callable[[], float]
 Turn = dict[str, float]
+Groups = list[list[Turn]]
+Player = TypeVar("Player")
 Mapper = Callable[[Callable[[str], float], Sequence[str]], Iterable[float]]
 
 
 @dataclass
 class Timings:
-    groups: list[list[Turn]]
+    groups: Groups
 
     def median(self, name: str = "plain") -> float:
         return statistics.median(turn[name] for group in self.groups for turn in group)
@@ -53,6 +57,7 @@ class Bench:
     folder: Path
     seconds: float
     copies: int
+    tracks: int = 1
 
     @property
     def watched(self) -> dict[str, str]:
@@ -75,6 +80,15 @@ class Bench:
         """For work so quick that it needs less time."""
         return replace(self, seconds=self.seconds * share)
 
+    def side_by_side(self) -> Bench:
+        """For work that never waits for the GPU, so that each pair of cores can take turns of its own at the same time."""
+        return replace(self, tracks=min(len(core_pairs()), self.copies))
+
+    def on_each_track(self, players: Sequence[Player], play: Callable[[Sequence[Player]], Groups]) -> Timings:
+        with ThreadPoolExecutor(self.tracks) as pool:
+            played = pool.map(play, [players[track :: self.tracks] for track in range(self.tracks)])
+        return Timings([group for groups in played for group in groups])
+
     def rounds(self, fewest: int = 5) -> Iterator[int]:
         deadline = time.monotonic() + self.seconds
         return itertools.takewhile(lambda count: count < fewest or time.monotonic() < deadline, itertools.count())
@@ -90,13 +104,19 @@ class Bench:
             worker.switch(is_on)
             return worker.ask(work)
 
-        groups = []
-        for _, worker in zip(self.rounds(), itertools.cycle(team)):
-            worker.ask(work)
-            variants: dict[str, Timer] = {"plain": partial(ask, worker, False), "culeak": partial(ask, worker, True)}
-            groups.append([take_turn(variants) for _ in range(TURNS_IN_A_GROUP)])
-            worker.switch(True)
-        return Timings(groups)
+        def play(workers: Sequence[Worker]) -> Groups:
+            groups = []
+            for _, worker in zip(self.rounds(), itertools.cycle(workers)):
+                worker.ask(work)
+                variants: dict[str, Timer] = {
+                    "plain": partial(ask, worker, False),
+                    "culeak": partial(ask, worker, True),
+                }
+                groups.append([take_turn(variants) for _ in range(TURNS_IN_A_GROUP)])
+                worker.switch(True)
+            return groups
+
+        return self.on_each_track(team, play)
 
     def between(self, teams: Teams, work: str) -> Timings:
         """Between processes, which is what users get. Two copies of one program differ for as long as they live."""
@@ -105,12 +125,15 @@ class Bench:
             worker.ask(work)
             return worker.ask(work)
 
-        matches: list[dict[str, Timer]] = [
+        def play(matches: Sequence[Mapping[str, Timer]]) -> Groups:
+            rounds = [[take_turn(match) for match in matches] for _ in self.rounds(fewest=3)]
+            return [list(turns) for turns in zip(*rounds)]
+
+        matches: list[Mapping[str, Timer]] = [
             {name: partial(ask_when_warm, worker) for name, worker in zip(teams, workers)}
             for workers in zip(*teams.values())
         ]
-        rounds = [[take_turn(match) for match in matches] for _ in self.rounds(fewest=3)]
-        return Timings([list(turns) for turns in zip(*rounds)])
+        return self.on_each_track(matches, play)
 
 
 def main(description: str | None, *parts: Callable[[Bench], None]) -> None:

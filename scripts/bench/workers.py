@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -83,13 +84,20 @@ def everyone(teams: Teams) -> list[Worker]:
     return [worker for team in teams.values() for worker in team]
 
 
+def core_pairs() -> list[set[int]]:
+    """A worker needs two, for PyTorch's backward pass has a thread of its own. Every other core is left to its neighbour."""
+    cores = sorted(os.sched_getaffinity(0))
+    return [set(cores[first : first + 4 : 2]) for first in range(0, len(cores) - 3, 4)] or [set(cores)]
+
+
 def warm_up(teams: Teams, work: str, times: int = 3) -> None:
-    """Afterwards all run on the same two cores: some of what sets one process apart is where the kernel put it."""
-    workers, cores = everyone(teams), set(sorted(os.sched_getaffinity(0))[-2:])
+    """Afterwards the workers of a match share two cores: some of what sets one process apart is where the kernel put it."""
+    workers = everyone(teams)
     for _ in range(times):
         for worker in workers:
             worker.send(work)
         for worker in workers:
             worker.answer()
-    for worker in workers:
-        worker.keep_to(cores)
+    for team in teams.values():
+        for worker, cores in zip(team, itertools.cycle(core_pairs())):
+            worker.keep_to(cores)

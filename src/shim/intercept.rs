@@ -140,7 +140,7 @@ macro_rules! hook {
             #[inline(never)]
             fn run_body($($argument: $type,)* real: usize) -> $result {
                 // SAFETY: `real` is a library's own function of this name, and it gets the program's own arguments.
-                let forward = || unsafe { std::mem::transmute::<usize, Function>(real)($($argument),*) };
+                let forward = move || unsafe { std::mem::transmute::<usize, Function>(real)($($argument),*) };
                 let $call = $crate::intercept::Call { name: HOOK.name, real, forward: &forward };
                 $body
             }

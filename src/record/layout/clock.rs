@@ -49,7 +49,14 @@ impl ClockWords {
     pub fn advance(&self, moments: u64, seconds: f64) -> (u64, bool) {
         let before = self.moments.add_shared(moments);
         self.last_seconds.set(seconds);
-        (before + moments, !same_tick(before, before + moments))
+        let after = before.wrapping_add(moments);
+        (after, !same_tick(before, after))
+    }
+
+    /// Whether a tick has begun that has no time yet.
+    #[inline]
+    pub fn awaits_stamp(&self) -> bool {
+        !same_tick(self.stamped.get(), self.moments())
     }
 
     /// Gives the ticks that have begun their time. One thread at a time may call this.

@@ -10,6 +10,7 @@ mod collections;
 mod events;
 mod head;
 mod highs;
+mod journal;
 mod merging;
 mod revisits;
 mod samples;
@@ -23,6 +24,7 @@ pub use collections::CollectionWords;
 pub use events::{FailureWords, MAX_LARGEST_SITES, MAX_PINS, ObjectWords, RefusalWords};
 pub(crate) use head::Head;
 pub use highs::Highs;
+pub use journal::{Change, Event, Journal};
 pub use revisits::Revisits;
 pub use samples::{DeviceWords, Series};
 pub use tally::{Gauge, History, Tally};
@@ -69,6 +71,7 @@ pub(crate) enum Tag {
     Revisits = 20,
     Collections = 21,
     Survey = 22,
+    Journal = 23,
 }
 
 words! {

@@ -54,6 +54,8 @@ words! {
         /// The frees that a garbage collector made, and the moment of the first.
         pub(crate) collected: Word,
         pub(crate) first_collected: Word,
+        /// The number of the latest event that came by way of the [journal](super::Journal).
+        pub(super) latest_event: Word,
     }
 
     #[derive(Default)]
@@ -128,7 +130,7 @@ impl Tally {
     #[inline]
     pub fn add_birth(&self, moment: u64) {
         self.births.set(self.births.get().wrapping_add(moment));
-        self.last_made.set(self.last_made.get().max(moment + 1));
+        self.last_made.set(self.last_made.get().max(moment.saturating_add(1)));
     }
 
     #[inline]
@@ -248,7 +250,7 @@ impl Tally {
 }
 
 impl History {
-    fn blank() -> Self {
+    pub(crate) fn blank() -> Self {
         let (ticks, mean_births) =
             (std::array::from_fn(|_| TickWords::default()), std::array::from_fn(|_| Word::new(0)));
         Self { tally: Word::new(0), ticks, mean_births }

@@ -27,11 +27,13 @@ impl Word {
     }
 
     /// Stores the value after everything that was stored before it.
+    #[inline]
     pub fn publish(&self, value: u64) {
         self.0.store(value, Ordering::Release);
     }
 
     /// Loads the value before everything that is loaded after it.
+    #[inline]
     pub fn acquire(&self) -> u64 {
         self.0.load(Ordering::Acquire)
     }

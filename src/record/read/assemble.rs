@@ -1,12 +1,13 @@
 //! Turns entries into a snapshot, checking every reference between them.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::entries::Entry;
 use super::lenient::Lenient;
 use crate::layout::{
-    CollectionWords, DeviceWords, FREE_SITE_LIMIT, FailureWords, FrameWords, Gauge, Header, Highs, History,
-    HolderWords, LabelWords, ObjectWords, RefusalWords, Revisits, SITE_LIMIT, SiteWords, Tag, Tally, Word,
+    CollectionWords, DeviceWords, Event, FREE_SITE_LIMIT, FailureWords, FrameWords, Gauge, Header, Highs, History,
+    HolderWords, Journal, LabelWords, ObjectWords, RefusalWords, Revisits, SITE_LIMIT, SiteWords, Tag, Tally, Word,
 };
 use crate::{
     Amount, Collected, Device, DeviceInfo, Frame, FrameId, Holder, Host, Kind, Labels, Language, ModuleId, Role,
@@ -24,6 +25,7 @@ pub(super) struct Assembly<'a> {
     texts: Vec<Arc<str>>,
     gauges: Vec<&'a Gauge>,
     tallies: Vec<(&'a Tally, Option<&'a History>)>,
+    journal: Option<&'a Journal>,
     devices: Vec<(DeviceInfo, &'a DeviceWords)>,
     objects: Vec<&'a ObjectWords>,
     failures: Vec<&'a FailureWords>,
@@ -32,8 +34,20 @@ pub(super) struct Assembly<'a> {
 
 impl<'a> Assembly<'a> {
     pub fn new(lenient: &'a Lenient) -> Self {
-        let (snapshot, texts, gauges, tallies, devices, objects, failures, refusals) = Default::default();
-        Self { lenient, has_process: false, snapshot, texts, gauges, tallies, devices, objects, failures, refusals }
+        let (snapshot, texts, gauges, tallies, journal, devices, objects, failures, refusals) = Default::default();
+        Self {
+            lenient,
+            has_process: false,
+            snapshot,
+            texts,
+            gauges,
+            tallies,
+            journal,
+            devices,
+            objects,
+            failures,
+            refusals,
+        }
     }
 
     /// `None` if the entry is damaged.
@@ -58,6 +72,7 @@ impl<'a> Assembly<'a> {
                 let history: &History = lenient.fields(entry)?;
                 self.tallies.get_mut(history.tally.get() as usize)?.1 = Some(history);
             }
+            Tag::Journal => self.journal = Some(lenient.fields(entry)?),
             Tag::Highs => {
                 let highs: &Highs = lenient.fields(entry)?;
                 let site = at(&self.tallies, highs.tally.get())?.0.site.get();
@@ -116,14 +131,35 @@ impl<'a> Assembly<'a> {
         Some(())
     }
 
+    /// Posts the events that the writer had yet to. Returns the histories that this took, of tallies that had none.
+    fn post_journal(&self, journal: &Journal, moments: u64) -> HashMap<usize, History> {
+        let tally_of = |event: Event| Some((event, *at(&self.tallies, event.tally.into())?));
+        let pending: Vec<_> = journal.pending().filter_map(|(_, event)| tally_of(event)).collect();
+        let mut new_histories = HashMap::new();
+        if pending.iter().any(|(_, (tally, _))| journal.is_behind(tally)) {
+            return new_histories;
+        }
+        for (event, (tally, history)) in pending {
+            let history =
+                history.unwrap_or_else(|| new_histories.entry(event.tally as usize).or_insert_with(History::blank));
+            // A running writer can be ahead of the clock that was copied a little earlier.
+            tally.observe(event.moment.min(moments), Some(history));
+            event.post_to(tally, self.gauges[tally.gauge.get() as usize]);
+        }
+        new_histories
+    }
+
     pub fn finish(self, header: &Header) -> Snapshot {
+        let new_histories =
+            self.journal.map(|journal| self.post_journal(journal, header.clock.moments())).unwrap_or_default();
         let mut snapshot = self.snapshot;
         snapshot.clock = header.clock.read();
         snapshot.seconds = header.seconds.get().max(snapshot.clock.last_seconds);
         snapshot.host = Host { bytes: header.host_bytes.get(), samples: header.host_samples.read() };
 
         self.gauges.iter().for_each(|gauge| gauge.close_peak());
-        for (tally, history) in self.tallies {
+        for (id, (tally, history)) in self.tallies.into_iter().enumerate() {
+            let history = history.or_else(|| new_histories.get(&id));
             tally.remember_peak(self.gauges[tally.gauge.get() as usize]);
             let site = &mut snapshot.sites[tally.site.get() as usize];
             let history = (site.kind != Kind::Free).then(|| tally.read_history(history, snapshot.clock.moments));

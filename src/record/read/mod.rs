@@ -51,7 +51,7 @@ pub fn peek(path: &Path) -> Result<(Process, State), ReadError> {
     read_file(path, Part::Process).map(|loaded| (loaded.process, loaded.state))
 }
 
-/// The same, with the devices.
+/// The same, with the devices. Their peaks leave out the blocks that are still in the journal.
 pub fn peek_at_devices(path: &Path) -> Result<(Process, State, Vec<Device>), ReadError> {
     let Loaded { words, process, state, .. } = read_file(path, Part::Devices)?;
     let (header, lenient) = (Header::view(&words).ok_or(ReadError::NoProcess)?, Lenient::default());

@@ -13,7 +13,7 @@ pub use self::contents::Contents;
 pub use self::storage::plug_closed_streams;
 use self::storage::{RecordFile, map_anonymous};
 use crate::layout::{
-    CollectionWords, DeviceWords, FailureWords, FrameWords, Gauge, Head, Header, Highs, History, HolderWords,
+    CollectionWords, DeviceWords, FailureWords, FrameWords, Gauge, Head, Header, Highs, History, HolderWords, Journal,
     LabelWords, MAGIC, ObjectWords, ProcessWords, RefusalWords, Revisits, SiteWords, Tag, Tally, VERSION, WORD, Word,
     Words, store_bytes,
 };
@@ -191,6 +191,11 @@ impl Writer {
             tally.is_in_use.set((role != Role::Segment).into());
             tally.is_held.set((!kind.is_block() && kind != Kind::Imported).into());
         })
+    }
+
+    /// Before any tally that it will name.
+    pub fn journal(&mut self) -> io::Result<&'static Journal> {
+        self.append_blank(Tag::Journal)
     }
 
     pub fn history(&mut self, tally: u32) -> io::Result<&'static History> {

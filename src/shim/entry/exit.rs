@@ -132,6 +132,7 @@ fn close_record(session: &Session, state: State) -> bool {
     if is_sound {
         guest::contain(|| {
             on_own_stack(|| {
+                session.ledger.catch_up()?;
                 session.sample_host(clock::seconds());
                 session.ledger.pointers.write()?;
                 session.write_notes(&CodeMap::current())

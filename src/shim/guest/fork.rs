@@ -11,8 +11,8 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
 
-use super::NESTING;
 use super::lock::{Guard, Lock, Patience};
+use super::thread_words;
 
 static GATE: Lock<()> = Lock::new(());
 static THREADS_INSIDE: AtomicUsize = AtomicUsize::new(0);
@@ -47,7 +47,7 @@ pub fn hold_off() -> HeldOff {
             wait_at_gate();
         }
     }
-    NESTING.with(|nesting| nesting.fork_depth.set(depth_before + 1));
+    thread_words().fork_depth.set(depth_before + 1);
     HeldOff { depth_before }
 }
 
@@ -68,13 +68,13 @@ impl Drop for HeldOff {
 
 #[inline]
 pub(super) fn depth() -> u32 {
-    NESTING.with(|nesting| nesting.fork_depth.get())
+    thread_words().fork_depth.get()
 }
 
 /// Also after work that was abandoned, and so dropped nothing.
 #[inline]
 pub(super) fn return_to(depth: u32) {
-    if NESTING.with(|nesting| nesting.fork_depth.replace(depth)) != 0 && depth == 0 {
+    if thread_words().fork_depth.replace(depth) != 0 && depth == 0 {
         THREADS_INSIDE.fetch_sub(1, SeqCst);
     }
 }

@@ -15,6 +15,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 use std::time::{Duration, Instant};
 
+use super::thread_words::thread_pointer;
 use super::{clock, fork, stop};
 
 /// Far longer than any work that is done under a lock, on a machine that is swapping too.
@@ -48,7 +49,7 @@ impl<T> Lock<T> {
 
     #[inline]
     pub fn try_lock(&self) -> Option<Guard<'_, T>> {
-        self.holder.compare_exchange(FREE, this_thread(), Acquire, Relaxed).ok().map(|_| Guard(self))
+        self.holder.compare_exchange(FREE, thread_pointer(), Acquire, Relaxed).ok().map(|_| Guard(self))
     }
 
     /// Only for work that is [contained](super::contain), which it may abandon.
@@ -82,7 +83,7 @@ impl<T> Lock<T> {
                 }
                 std::hint::spin_loop();
             }
-            if awaited == this_thread() {
+            if awaited == thread_pointer() {
                 return Err(Stuck(stop::INTERRUPTED));
             }
             if awaited & WRITTEN_OFF != 0 {
@@ -173,21 +174,4 @@ impl Patience {
         self.0 += began.elapsed().min(10 * LONGEST_NAP);
         self.0 < PATIENCE
     }
-}
-
-/// The thread pointer: aligned, never null, and the same in a forked child as in the thread that forked.
-#[inline]
-fn this_thread() -> usize {
-    let pointer;
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: the ABI keeps the thread pointer in the first word that it points to.
-    unsafe {
-        std::arch::asm!("mov {}, fs:0", out(reg) pointer, options(nostack, readonly, pure, preserves_flags))
-    };
-    #[cfg(target_arch = "aarch64")]
-    // SAFETY: it only copies a register.
-    unsafe {
-        std::arch::asm!("mrs {}, tpidr_el0", out(reg) pointer, options(nostack, nomem, pure, preserves_flags))
-    };
-    pointer
 }

@@ -13,34 +13,24 @@ pub mod sanitizers;
 pub mod signals;
 pub mod stop;
 mod table;
-
-use std::cell::Cell;
+mod thread_words;
 
 pub use flag::Flag;
 pub use lock::{Guard, Lock, ProcessLock};
 pub use own_stack::{on_large_stack, on_own_stack};
 pub use stop::contain;
 pub(crate) use table::linked_table;
-
-// No destructor, since registering one takes the loader's lock.
-thread_local! {
-    static NESTING: Nesting = const { Nesting { way_out: Cell::new(0), fork_depth: Cell::new(0) } };
-}
-
-/// What a thread is inside of. It is one variable because finding each costs a call to the loader.
-struct Nesting {
-    /// The stack pointer to which the innermost contained work is abandoned, or 0.
-    way_out: Cell<usize>,
-    /// How many [`fork::HeldOff`]s there are.
-    fork_depth: Cell<u32>,
-}
+pub use thread_words::thread_words;
 
 #[inline]
 pub fn keep_errno<T>(work: impl FnOnce() -> T) -> T {
+    let known = &thread_words().errno;
     // SAFETY: libc gives each thread an `errno` that lasts as long as the thread.
     unsafe {
-        let errno = libc::__errno_location();
-        let before = *errno;
+        if known.get().is_null() {
+            known.set(libc::__errno_location());
+        }
+        let (errno, before) = (known.get(), *known.get());
         let result = work();
         *errno = before;
         result
@@ -60,9 +50,11 @@ pub fn page_bytes() -> usize {
 
 /// Asks for a value to be brought into the cache, without waiting for it.
 #[inline]
-pub fn prefetch<T: ?Sized>(value: &T) {
+pub fn prefetch<T>(value: &T) {
     let start = std::ptr::from_ref(value).cast::<u8>() as usize;
-    for line in (start & !63..start + size_of_val(value)).step_by(64) {
+    // The count is known when compiling, so there is no loop to mispredict.
+    let last = size_of::<T>().saturating_sub(align_of::<T>());
+    for line in (0..=last.div_ceil(64)).map(|line| start + (64 * line).min(last)) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: a prefetch changes nothing and never faults.
         unsafe {

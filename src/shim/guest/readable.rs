@@ -56,9 +56,11 @@ impl Window {
 #[cold]
 fn is_readable(address: usize) -> bool {
     let (operation, elsewhere) = (libc::FUTEX_CMP_REQUEUE | libc::FUTEX_PRIVATE_FLAG, 0_u32);
-    // SAFETY: with no waiter to wake or move, the call changes nothing.
-    let status = unsafe { libc::syscall(libc::SYS_futex, address, operation, 0, 0_usize, &raw const elsewhere, 0) };
-    status == 0 || std::io::Error::last_os_error().raw_os_error() == Some(libc::EAGAIN)
+    super::keep_errno(|| {
+        // SAFETY: with no waiter to wake or move, the call changes nothing.
+        let status = unsafe { libc::syscall(libc::SYS_futex, address, operation, 0, 0_usize, &raw const elsewhere, 0) };
+        status == 0 || std::io::Error::last_os_error().raw_os_error() == Some(libc::EAGAIN)
+    })
 }
 
 #[cfg(test)]

@@ -15,12 +15,13 @@
 //! ends the recording for good. Contained work therefore relies on no destructor for safety, and never has the program's
 //! frames or libc's between itself and its `contain`.
 
+use std::any::Any;
 use std::arch::naked_asm;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::{NESTING, Nesting, fork};
+use super::{fork, thread_words};
 
 pub const OUT_OF_MEMORY: &str = "the library could get no more memory";
 pub const INTERRUPTED: &str = "a signal handler interrupted the library's own work";
@@ -56,7 +57,7 @@ pub fn give_up(reason: &str) -> ! {
 }
 
 pub(super) fn abandon() -> ! {
-    match NESTING.with(|nesting| nesting.way_out.get()) {
+    match thread_words().way_out.get() {
         0 => std::process::abort(),
         // SAFETY: `call_with_way_out` stored it, and has not returned. The frames since then are contained work.
         stack_pointer => unsafe { take_way_out(stack_pointer) },
@@ -69,15 +70,12 @@ pub fn contain<T>(work: impl FnOnce() -> T) -> Option<T> {
     extern "C" fn run<F: FnOnce() -> T, T>(task: *mut ()) {
         // SAFETY: the pointer is to the task below, which nothing else touches until this returns.
         let (work, result) = unsafe { &mut *task.cast::<(Option<F>, Option<T>)>() };
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| *result = work.take().map(|work| work()))) {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            stop(message.unwrap_or("a panic"));
-        }
+        *result = work.take().and_then(catch_panic);
     }
     #[inline]
-    fn start<F: FnOnce() -> T, T>(work: F, Nesting { way_out, fork_depth }: &Nesting) -> Option<T> {
-        let mut task = (Some(work), None);
-        let (outer, fork_depth) = (way_out.get(), fork_depth.get());
+    fn start<F: FnOnce() -> T, T>(work: F) -> Option<T> {
+        let (mut task, way_out) = ((Some(work), None), &thread_words().way_out);
+        let (outer, fork_depth) = (way_out.get(), fork::depth());
         // SAFETY: `run` is given the task that it expects, and the cell outlives the call.
         let was_abandoned = unsafe { call_with_way_out((&raw mut task).cast(), run::<F, T>, way_out.as_ptr()) };
         way_out.set(outer);
@@ -86,7 +84,19 @@ pub fn contain<T>(work: impl FnOnce() -> T) -> Option<T> {
         }
         task.1
     }
-    NESTING.with(|nesting| start(work, nesting))
+    start(work)
+}
+
+/// Enough for work that never gives up, since it neither allocates nor waits for a lock.
+#[inline(always)]
+pub fn catch_panic<T>(work: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(stop_for_panic).ok()
+}
+
+#[cold]
+fn stop_for_panic(panic: Box<dyn Any + Send>) {
+    let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    stop(message.unwrap_or("a panic"));
 }
 
 /// Saves the registers that calls preserve, stores the stack pointer in `way_out`, and calls `run(task)`. Returns whether
@@ -186,6 +196,6 @@ mod tests {
             });
             (inner, number + 1, fraction * 2.0, fork::depth())
         });
-        assert_eq!((outer, NESTING.with(|nesting| nesting.way_out.get())), (Some((None, 42, 1.0, 0)), 0));
+        assert_eq!((outer, thread_words().way_out.get()), (Some((None, 42, 1.0, 0)), 0));
     }
 }

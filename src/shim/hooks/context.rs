@@ -12,6 +12,9 @@ use crate::measure::DEINITIALIZED;
 use crate::recorder::{InHook, Place, Recorder, Scope, Thread};
 use crate::session;
 
+/// From when the driver has started until just before it shuts down.
+static IS_DRIVER_UP: AtomicBool = AtomicBool::new(false);
+
 hooks! {
     fn cuInit(flags: Any) -> Status = |call| {
         let status = (call.forward)();
@@ -21,7 +24,7 @@ hooks! {
         status
     };
 
-    fn cuCtxGetCurrent(context: Any) -> Status = |call| {
+    fn cuCtxGetCurrent(context: Any) -> Status, unless (IS_DRIVER_UP.load(Relaxed)) = |call| {
         let status = (call.forward)();
         if status == DEINITIALIZED {
             note_late_call();
@@ -141,6 +144,7 @@ fn end(call: Call<Status>, how: End) -> Status {
 /// Called once the driver has registered its own handler, so that ours runs just before it stops answering.
 fn close_books_at_exit() {
     extern "C" fn before_the_driver_ends() {
+        IS_DRIVER_UP.store(false, Relaxed);
         if session::of_this_process().is_some()
             && !Thread::is_interrupted()
             && let Some(in_hook) = InHook::enter()
@@ -154,6 +158,6 @@ fn close_books_at_exit() {
         // SAFETY: the handler takes nothing and never unwinds.
         let register = || unsafe { libc::atexit(before_the_driver_ends) };
         // libc holds a lock meanwhile that `exit` needs.
-        keep_errno(|| signals::without_signals(register));
+        IS_DRIVER_UP.store(keep_errno(|| signals::without_signals(register)) == 0, Relaxed);
     }
 }

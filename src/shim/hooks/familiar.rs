@@ -3,8 +3,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::guest::SPREAD;
 use crate::guest::clock::rough_seconds;
+use crate::guest::{SPREAD, stop};
 use crate::intercept::Handle;
 use crate::ledger::stream;
 
@@ -25,7 +25,7 @@ pub fn passes(kernel: Handle) -> bool {
     if passes {
         slot(kernel).store(entry - 1, Relaxed);
     }
-    passes
+    passes || stop::has_stopped()
 }
 
 /// The launches that this look stands for: its own, and those that have passed since the last.

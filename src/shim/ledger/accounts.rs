@@ -8,13 +8,13 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use culeak_record::captured::Stack;
-use culeak_record::layout::{Gauge, Header, Highs, History, Revisits, Tally};
+use culeak_record::layout::{Change, Event, Gauge, Header, Highs, History, Journal, Revisits, Tally};
 use culeak_record::{Amount, Revisit, Role, SiteId, Writer};
 
 use super::Map;
 use super::book::{Book, Operation};
 use super::live::LiveResource;
-use crate::guest::{Guard, Lock, boxed_array};
+use crate::guest::{Guard, Lock, boxed_array, prefetch};
 
 const LANES: usize = 65;
 const WINDOW_SECONDS: f64 = 0.02;
@@ -29,6 +29,8 @@ pub struct Accounts {
     lanes: Box<[Lane; LANES]>,
     all: boxcar::Vec<&'static Account>,
     gauges: boxcar::Vec<(Option<u32>, &'static Gauge)>,
+    /// There is one once a pool has made a block.
+    journal: OnceLock<&'static Journal>,
     stamping: Lock<()>,
     pub(super) book: Lock<Book>,
 }
@@ -38,9 +40,9 @@ pub struct Account {
     pub site: SiteId,
     pub operation: Operation,
     pub role: Role,
-    pub(super) index: u32,
+    /// Among the accounts, and its tally's id in the record.
+    pub index: u32,
     lane: usize,
-    tally_id: u32,
     pub tally: &'static Tally,
     gauge: &'static Gauge,
     history: OnceLock<&'static History>,
@@ -125,8 +127,8 @@ impl Account {
 impl Accounts {
     pub(super) fn new(writer: Writer, seconds: fn() -> f64) -> Self {
         let (header, lanes) = (writer.header(), boxed_array());
-        let (all, gauges, stamping) = Default::default();
-        Self { header, seconds, lanes, all, gauges, stamping, book: Lock::new(Book::new(writer)) }
+        let (all, gauges, journal, stamping) = Default::default();
+        Self { header, seconds, lanes, all, gauges, journal, stamping, book: Lock::new(Book::new(writer)) }
     }
 
     /// `role` matters only the first time.
@@ -192,34 +194,62 @@ impl Accounts {
             due if due >= batch => self.advance(std::mem::take(&mut lane.uncounted_moments), now),
             _ => born,
         };
-        self.observe(account, moments)?;
         if account.operation.kind.is_call() && account.operation.kind != culeak_record::Kind::Cost {
+            self.observe(account, moments)?;
             account.tally.count_call(amount);
         } else {
-            let sets_a_high = account.tally.is_at_a_high();
-            account.tally.make(account.gauge, amount, now);
-            account.tally.add_birth(born);
-            if sets_a_high {
-                self.mark_high(account, moments)?;
-            }
+            let (bytes, age) = (amount.bytes, moments.wrapping_sub(born) as u32);
+            let event = Event { tally: account.index, change: Change::Made, bytes, moment: moments, age, seconds: now };
+            self.post_event(account, event, self.seconds)?;
         }
         Ok((account, born))
     }
 
+    /// The caller holds the account's lane. `seconds` gives the event's time, as exactly as it can still be known.
+    #[inline(always)]
+    fn post_event(&self, account: &Account, event: Event, seconds: impl FnOnce() -> f64) -> io::Result<()> {
+        self.observe(account, event.moment)?;
+        let sets_a_high = event.change == Change::Made && account.tally.is_at_a_high();
+        event.post_to(account.tally, account.gauge);
+        if sets_a_high { self.mark_high(account, event.moment, seconds()) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub(super) fn journal(&self) -> Option<&'static Journal> {
+        self.journal.get().copied()
+    }
+
+    #[inline(never)]
+    pub(super) fn post_journal(&self, journal: &Journal) -> io::Result<()> {
+        if self.header.clock.awaits_stamp() {
+            self.stamp();
+        }
+        let _shared_lane = self.lanes[0].0.lock();
+        // So that the cache misses overlap.
+        journal.pending().filter_map(|(_, event)| self.get(event.tally)).for_each(|account| prefetch(account.tally));
+        for (number, event) in journal.pending() {
+            let account = self.get(event.tally).ok_or(io::ErrorKind::NotFound)?;
+            let _side_lane = (account.lane != 0).then(|| self.lanes[account.lane].0.lock());
+            journal.hand_over(number, account.tally);
+            self.post_event(account, event, || event.seconds)?;
+        }
+        Ok(())
+    }
+
     #[cold]
-    fn mark_high(&self, account: &Account, moments: u64) -> io::Result<()> {
+    fn mark_high(&self, account: &Account, moments: u64, seconds: f64) -> io::Result<()> {
         if account.highs.get().is_none() && !self.book.lock().is_full() {
-            let highs = self.book.lock().writer.highs(account.tally_id)?;
+            let highs = self.book.lock().writer.highs(account.index)?;
             account.highs.get_or_init(|| highs);
         }
-        account.highs.get().inspect(|highs| highs.mark(account.tally, moments, (self.seconds)()));
+        account.highs.get().inspect(|highs| highs.mark(account.tally, moments, seconds));
         Ok(())
     }
 
     pub(super) fn post_revisit(&self, account: &Account, revisit: Revisit) -> io::Result<()> {
         let _lane = self.lanes[account.lane].0.lock();
         if account.revisits.get().is_none() && !self.book.lock().is_full() {
-            let revisits = self.book.lock().writer.revisits(account.tally_id)?;
+            let revisits = self.book.lock().writer.revisits(account.index)?;
             account.revisits.get_or_init(|| revisits);
         }
         account.revisits.get().inspect(|revisits| revisits.add(revisit));
@@ -227,34 +257,29 @@ impl Accounts {
     }
 
     pub(super) fn post(&self, account: &Account, change: impl FnOnce(&Tally, &Gauge)) -> io::Result<()> {
-        let _lane = self.enter(account)?;
+        let _lane = self.lanes[account.lane].0.lock();
+        self.observe(account, self.header.clock.moments())?;
         change(account.tally, account.gauge);
         Ok(())
     }
 
     #[inline(always)]
     pub(super) fn post_free(&self, account: &Account, freed: &LiveResource, is_collected: bool) -> io::Result<()> {
-        let (_lane, tally) = (self.enter(account)?, account.tally);
-        tally.free(account.gauge, Amount::one(freed.bytes()));
-        tally.remove_birth(self.birth_of(freed));
-        if is_collected {
-            tally.count_collected(self.header.clock.moments());
-        }
-        Ok(())
+        let _lane = self.lanes[account.lane].0.lock();
+        self.post_event(account, self.end_of(freed, is_collected), self.seconds)
     }
 
-    /// Takes the account's lane, and brings its history up to now.
     #[inline(always)]
-    fn enter(&self, account: &Account) -> io::Result<Guard<'_, LaneState>> {
-        let lane = self.lanes[account.lane].0.lock();
-        self.observe(account, self.header.clock.moments()).map(|()| lane)
+    pub(super) fn end_of(&self, freed: &LiveResource, is_collected: bool) -> Event {
+        let (moment, change) =
+            (self.header.clock.moments(), if is_collected { Change::Collected } else { Change::Freed });
+        Event { tally: freed.account, change, bytes: freed.bytes(), moment, age: freed.age_at(moment), seconds: 0.0 }
     }
 
-    /// A resource has only the low bits of its moment. One that is older than they can count seems younger than it is.
     #[inline]
     pub(super) fn birth_of(&self, resource: &LiveResource) -> u64 {
         let now = self.header.clock.moments();
-        now.wrapping_sub((now as u32).wrapping_sub(resource.born).into())
+        now.wrapping_sub(resource.age_at(now).into())
     }
 
     /// A block of this pool's has been seen inside this site's memory.
@@ -319,7 +344,7 @@ impl Accounts {
     #[cold]
     fn close_tick(&self, account: &Account, moments: u64) -> io::Result<()> {
         if account.history.get().is_none() {
-            let history = self.book.lock().writer.history(account.tally_id)?;
+            let history = self.book.lock().writer.history(account.index)?;
             account.history.get_or_init(|| history);
         }
         account.tally.observe(moments, account.history.get().copied());
@@ -378,18 +403,20 @@ impl Accounts {
         let mut book = self.book.lock();
         let (gauge_id, gauge) =
             self.gauge_in(state, &mut book, operation.device.filter(|_| operation.kind.occupies_device()))?;
-        let (tally_id, tally) = book.writer.tally(site, operation.kind, role, gauge_id)?;
+        if operation.kind.is_block() && self.journal().is_none() {
+            let journal = book.writer.journal()?;
+            self.journal.get_or_init(|| journal);
+        }
+        let (index, tally) = book.writer.tally(site, operation.kind, role, gauge_id)?;
         if lane != 0 {
             book.writer.separate()?;
         }
-        // The book's lock makes this the next index.
         let account = Box::leak(Box::new(Account {
             site,
             operation,
             role,
-            index: self.all.count() as u32,
+            index,
             lane,
-            tally_id,
             tally,
             gauge,
             history: OnceLock::new(),
@@ -399,6 +426,7 @@ impl Accounts {
             has_pool: AtomicBool::new(false),
             traced_frees: AtomicU32::new(0),
         }));
+        // The book's lock keeps the accounts in the order of their tallies.
         self.all.push(account);
         state.accounts.insert(site, account);
         Ok(account)

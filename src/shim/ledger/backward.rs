@@ -70,7 +70,16 @@ impl Backward {
     /// `None` if passes from different lines are under way.
     #[inline]
     pub fn caller(&self) -> Option<&'static Account> {
-        self.accounts.get(self.caller.load(Relaxed).checked_sub(1)?)
+        self.accounts.get(self.caller_index()?)
+    }
+
+    #[inline]
+    pub fn caller_index(&self) -> Option<u32> {
+        self.caller.load(Relaxed).checked_sub(1)
+    }
+
+    pub fn is_under_way(&self) -> bool {
+        !self.state.lock().callers.is_empty()
     }
 
     pub fn note_node(&self, node: Node, forward: &'static Account) {

@@ -127,6 +127,12 @@ impl Failures {
         }
     }
 
+    /// Whether making this much memory would show that the program has got over a failure.
+    #[inline]
+    pub(super) fn await_success(&self, bytes: u64) -> bool {
+        bytes >= self.smallest.load(Relaxed)
+    }
+
     #[cold]
     fn recover(&self, operation: Operation, bytes: u64) {
         let mut all = self.known.lock();

@@ -3,10 +3,13 @@
 use culeak_record::SiteId;
 use culeak_report::pools::Blocks;
 use hashbrown::HashTable;
+use hashbrown::hash_table::{Entry, OccupiedEntry, VacantEntry};
 
 use crate::guest::{Guard, Lock, boxed_array, mix};
 
 const SHARDS: usize = 1024;
+/// A pool has a lock of its own, so spreading its blocks would gain nothing and cost a cache miss for each.
+const SHARD_OF_BLOCKS: usize = 0;
 /// No address has more. A block's key has its pool's number above them.
 const ADDRESS_BITS: u32 = 56;
 
@@ -110,6 +113,12 @@ impl LiveResource {
         ContextId((self.rest >> Self::CONTEXT_SHIFT) as u8)
     }
 
+    /// One that is older than 32 bits can count seems younger than it is.
+    #[inline]
+    pub(super) fn age_at(&self, moment: u64) -> u32 {
+        (moment as u32).wrapping_sub(self.born)
+    }
+
     pub(super) fn with_bytes(self, bytes: u64) -> Self {
         Self::new(self.key(), bytes, self.account, self.born.into(), self.context())
     }
@@ -140,9 +149,28 @@ impl Departed {
 }
 
 #[derive(Default)]
-struct Shard {
+pub(super) struct Shard {
     entries: HashTable<LiveResource>,
     departed: [Departed; 4],
+}
+
+impl Shard {
+    /// `None` if the key is taken, or if the table would have to grow.
+    #[inline(always)]
+    pub fn vacancy(&mut self, key: Key) -> Option<VacantEntry<'_, LiveResource>> {
+        if self.entries.len() == self.entries.capacity() {
+            return None;
+        }
+        match self.entries.entry(hash_of(key), |other| other.has(key), hash_of_entry) {
+            Entry::Vacant(vacancy) => Some(vacancy),
+            Entry::Occupied(_) => None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn occupant(&mut self, key: Key) -> Option<OccupiedEntry<'_, LiveResource>> {
+        self.entries.find_entry(hash_of(key), |entry| entry.has(key)).ok()
+    }
 }
 
 /// Two cache lines, because processors fetch them in pairs.
@@ -169,8 +197,8 @@ impl LiveTable {
             shard.entries.reserve(14, hash_of_entry);
         }
         match shard.entries.entry(hash, |other| other.has(key), hash_of_entry) {
-            hashbrown::hash_table::Entry::Occupied(mut old) => Some(std::mem::replace(old.get_mut(), entry)),
-            hashbrown::hash_table::Entry::Vacant(place) => {
+            Entry::Occupied(mut old) => Some(std::mem::replace(old.get_mut(), entry)),
+            Entry::Vacant(place) => {
                 place.insert(entry);
                 None
             }
@@ -180,11 +208,16 @@ impl LiveTable {
     #[inline(always)]
     pub fn remove(&self, key: Key) -> Option<LiveResource> {
         let (hash, mut shard) = self.shard(key);
-        let (entry, _) = shard.entries.find_entry(hash, |entry| entry.has(key)).ok()?.remove();
+        let (entry, _) = shard.occupant(key)?.remove();
         if key.space != Space::Block {
             shard.departed[Self::departed_slot(hash)] = Departed { id: key.id, account: entry.account, freed_at: 0 };
         }
         Some(entry)
+    }
+
+    #[inline(always)]
+    pub fn try_lock_blocks(&self) -> Option<Guard<'_, Shard>> {
+        self.0[SHARD_OF_BLOCKS].0.try_lock()
     }
 
     pub fn update<T>(&self, key: Key, change: impl FnOnce(&mut LiveResource) -> T) -> Option<T> {
@@ -219,8 +252,7 @@ impl LiveTable {
     #[inline]
     fn shard(&self, key: Key) -> (u64, Guard<'_, Shard>) {
         let hash = hash_of(key);
-        // A pool has a lock of its own, so spreading its blocks would gain nothing and cost a cache miss for each.
-        let index = if key.space == Space::Block { 0 } else { (hash >> 32) as usize % SHARDS };
+        let index = if key.space == Space::Block { SHARD_OF_BLOCKS } else { (hash >> 32) as usize % SHARDS };
         (hash, self.0[index].0.lock())
     }
 

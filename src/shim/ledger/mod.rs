@@ -12,7 +12,7 @@
 //!  Book                                    the record's entries, each written once
 //! ```
 //!
-//! Locks are taken in that order too.
+//! Locks are taken in that order too. `journal` is a quicker way to the last three, for a pool's blocks.
 
 #![forbid(unsafe_code)]
 
@@ -24,6 +24,7 @@ mod costs;
 mod failures;
 mod graphs;
 mod holders;
+mod journal;
 mod live;
 mod mappings;
 mod objects;
@@ -57,6 +58,7 @@ pub use self::failures::Shortage;
 use self::graphs::Graphs;
 pub use self::graphs::MemoryNode;
 use self::holders::Holders;
+pub use self::journal::Upkeep;
 pub use self::live::{ContextId, Key, Space};
 pub use self::mappings::{Descriptor, Link, Mappings};
 use self::objects::Objects;

@@ -3,7 +3,7 @@
 //! A wrapper is bound to one real address, not to a name: two versions of a library can be loaded at once, and another
 //! interposer can sit between us and the driver.
 
-use std::sync::atomic::{AtomicUsize, Ordering::*};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
 
 use super::modules::{self, Modules};
 use super::names;
@@ -22,12 +22,20 @@ pub struct Hook {
     only: AtomicUsize,
     /// What the export means to a caller that had it from `dlsym`, or 0.
     promised: AtomicUsize,
+    has_had_several: AtomicBool,
 }
 
 impl Hook {
     pub const fn new(name: &'static str, wrapper: fn(usize) -> usize) -> Self {
         let (only, promised) = (AtomicUsize::new(0), AtomicUsize::new(0));
-        Self { name, reals: [const { AtomicUsize::new(0) }; SLOTS], wrapper, only, promised }
+        Self {
+            name,
+            reals: [const { AtomicUsize::new(0) }; SLOTS],
+            wrapper,
+            only,
+            promised,
+            has_had_several: AtomicBool::new(false),
+        }
     }
 
     pub(super) fn promise(&self, real: usize) {
@@ -39,6 +47,12 @@ impl Hook {
         self.reals[slot].load(Acquire)
     }
 
+    /// Whether the real function may be another interposer's, by which the same call comes here again.
+    #[inline]
+    pub fn may_be_reached_twice(&self) -> bool {
+        self.has_had_several.load(Relaxed)
+    }
+
     /// The same address always gets the same wrapper. With none left, the function goes unwatched.
     pub fn wrap(&self, real: usize) -> usize {
         if self.unwrap(real).is_some() {
@@ -48,6 +62,7 @@ impl Hook {
             |slot: &AtomicUsize| slot.compare_exchange(0, real, AcqRel, Acquire).err().is_none_or(|r| r == real);
         let slot =
             self.reals.iter().position(|slot| slot.load(Acquire) == real).or_else(|| self.reals.iter().position(claim));
+        self.has_had_several.fetch_or(slot != Some(0), Relaxed);
         slot.map_or_else(
             || {
                 contain(|| super::unwatched::note(self.name));

@@ -36,14 +36,23 @@ hooks! {
     ) -> Tensors = |call| run_pass(call);
     fn _ZN5torch8autograd6Engine17evaluate_functionERSt10shared_ptrINS0_9GraphTaskEEPNS0_4NodeERNS0_11InputBufferERKS2_INS0_10ReadyQueueEE(
         engine: Any, task: Any, node: Ptr<usize>, inputs: Any, queue: Any,
-    ) -> () = |call| evaluate(call, node);
+    ) -> (), unless (is_in_pass() && !notes_nodes()) = |call| evaluate(call, node);
     // An `Edge` is passed by its address, and begins with its node's.
-    fn _ZN5torch8autograd4impl17set_gradient_edgeERKN2at6TensorENS0_4EdgeE(tensor: Any, edge: Ptr<Ptr<usize>>) -> () = |call| {
-        if session::current().is_some_and(|session| session.settings.holders) {
-            edge.get().and_then(node_at).map(note_forward_line);
-        }
+    fn _ZN5torch8autograd4impl17set_gradient_edgeERKN2at6TensorENS0_4EdgeE(tensor: Any, edge: Ptr<Ptr<usize>>) -> (),
+        unless (!notes_nodes()) = |call| {
+        edge.get().and_then(node_at).map(note_forward_line);
         (call.forward)()
     };
+}
+
+#[inline(always)]
+fn notes_nodes() -> bool {
+    session::current().is_some_and(|session| session.settings.holders)
+}
+
+#[inline(always)]
+fn is_in_pass() -> bool {
+    Thread::known().is_some_and(|thread| thread.engine.get() != Engine::Outside)
 }
 
 fn node_at(node: Ptr<usize>) -> Option<Node> {
@@ -69,15 +78,16 @@ fn run_pass(call: Call<Tensors>) -> Tensors {
     }
     let begin = |in_hook: InHook| {
         in_hook.record_free(|recorder| {
+            // A checkpoint may run a pass of its own inside a node.
+            if is_in_pass() && recorder.ledger.backward.is_under_way() {
+                return Ok(None);
+            }
             let caller = recorder.site(Kind::Free, "backward", None)?;
             recorder.ledger.backward.begin_pass(caller);
-            Ok(UnderWay(in_hook, caller))
+            Ok(Some(UnderWay(in_hook, caller)))
         })
     };
-    // A checkpoint may run a pass of its own inside a node.
-    let is_outermost = |in_hook: &InHook| !matches!(in_hook.thread.engine.get(), Engine::Evaluating(_));
-    let outermost = session::current().and_then(|_| InHook::enter()).filter(is_outermost);
-    let _under_way = outermost.and_then(begin);
+    let _under_way = session::current().and_then(|_| InHook::enter()).and_then(begin);
     (call.forward)()
 }
 
@@ -85,7 +95,7 @@ fn evaluate(call: Call<()>, node: Ptr<usize>) {
     struct Evaluating(&'static Thread, Engine);
     impl Drop for Evaluating {
         fn drop(&mut self) {
-            self.0.engine.set(if self.1 == Engine::Outside { Engine::AfterNode } else { self.1 });
+            self.0.engine.set(if self.1 == Engine::Outside { Engine::InPass } else { self.1 });
         }
     }
     let known = session::current().and_then(|_| Thread::current().zip(node_at(node)));

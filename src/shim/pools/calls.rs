@@ -20,6 +20,7 @@ pub fn made(pool: &'static Blocks, allocator: Handle, address: Handle, bytes: u6
 }
 
 /// Before the real free, after which another thread may be given the address.
+#[inline(never)]
 pub fn freed(pool: &Blocks, address: Handle) {
     InHook::enter().and_then(|in_hook| in_hook.record_free(|recorder| recorder.block_freed(pool, address)));
 }

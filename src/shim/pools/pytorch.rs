@@ -3,10 +3,12 @@
 use culeak_report::pools::{Blocks, PYTORCH};
 use linkme::distributed_slice;
 
+use super::calls;
 use crate::guest::{contain, keep_errno};
-use crate::intercept::{Handle, hook, hooks};
+use crate::intercept::{Call, Handle, hook, hooks};
 use crate::loader::{Modules, redirect, unexported};
-use crate::recorder::{FRACTIONS, InHook, Scope};
+use crate::recorder::{FRACTIONS, InHook, Scope, routine};
+use crate::stack::Registers;
 
 #[distributed_slice(crate::loader::HOOK_PREFIXES)]
 static PREFIX: &str = "_ZN3c1027report";
@@ -21,10 +23,9 @@ pub struct Device {
 }
 
 impl Device {
-    /// CPU tensors come this way too, and are no use of CUDA.
     #[inline]
-    fn in_hook(self) -> Option<(InHook, Option<u32>)> {
-        (self.kind == CUDA).then(InHook::enter)?.map(|in_hook| (in_hook, self.index.try_into().ok()))
+    fn ordinal(self) -> Option<u32> {
+        self.index.try_into().ok()
     }
 }
 
@@ -46,29 +47,41 @@ pub fn watch_limit(modules: &Modules) -> Option<()> {
     Some(())
 }
 
-// The second name of each is that of PyTorch 1.13, whose sizes are signed.
+// CPU tensors come this way too, and are no use of CUDA. The second name of each is that of PyTorch 1.13, whose sizes are signed.
 hooks! {
     fn _ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE | _ZN3c1027reportMemoryUsageToProfilerEPvlllNS_6DeviceE(
         address: Handle, bytes: i64, allocated: u64, reserved: u64, device: Device,
-    ) -> () = |call| {
-        let Some((in_hook, device)) = device.in_hook() else { return (call.forward)() };
-        if bytes > 0 {
-            in_hook.record(move |recorder| recorder.block_made(POOL, device, address, bytes as u64));
-            return in_hook.thread.within(Scope::Driver, call.forward);
-        }
+    ) -> (), unless (device.kind != CUDA || bytes == 0) = |call| {
         if bytes < 0 {
-            in_hook.record_free(move |recorder| recorder.block_freed(POOL, address));
+            if !routine::try_block_freed(POOL, address) {
+                calls::freed(POOL, address);
+            }
+            // If it comes here again, past another interposer, there is nothing left to free.
+            return (call.forward)();
         }
-        // If it comes here again, past another interposer, there is nothing left to free.
-        (call.forward)()
+        let (start, bytes) = (Registers::here(), bytes as u64);
+        if !HOOK.may_be_reached_twice() && routine::try_block_made(start, POOL, device.ordinal(), address, bytes) {
+            return (call.forward)();
+        }
+        made(call, &start, device, address, bytes)
     };
     fn _ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE | _ZN3c1027reportOutOfMemoryToProfilerElllNS_6DeviceE(
         bytes: u64, allocated: u64, reserved: u64, device: Device,
-    ) -> () =
+    ) -> (), unless (device.kind != CUDA) =
         |call| {
-            let Some((in_hook, device)) = device.in_hook() else { return (call.forward)() };
+            let Some(in_hook) = InHook::enter() else { return (call.forward)() };
             let idle = Some(reserved.saturating_sub(allocated));
-            in_hook.record(|recorder| recorder.block_failed(POOL, device, bytes, idle));
+            in_hook.record(|recorder| recorder.block_failed(POOL, device.ordinal(), bytes, idle));
             in_hook.thread.within(Scope::Driver, call.forward)
         };
+}
+
+/// The reference keeps the frame that `start` is in from being given up by a tail call.
+#[inline(never)]
+fn made(call: Call<()>, start: &Registers, device: Device, address: Handle, bytes: u64) {
+    let Some(in_hook) = InHook::enter() else { return (call.forward)() };
+    in_hook.record(|recorder| {
+        recorder.block_made_from(*std::hint::black_box(start), POOL, device.ordinal(), address, bytes)
+    });
+    in_hook.thread.within(Scope::Driver, call.forward)
 }

@@ -6,9 +6,11 @@ use culeak_record::Kind;
 use culeak_report::pools::{self, Blocks};
 
 use super::resources::SEGMENT_SEARCHES;
+use super::sites::Pass;
 use super::{Engine, Placement, Recorder};
 use crate::guest::{ProcessLock, on_own_stack};
-use crate::ledger::{Account, ContextId, Ending, Home, Key, Map, Resource, Shortage};
+use crate::ledger::{Account, ContextId, Ending, Home, Key, Map, Operation, Resource, Shortage};
+use crate::stack::Registers;
 
 const LARGEST_ROUNDING: u64 = 32 << 20;
 
@@ -16,9 +18,22 @@ const LARGEST_ROUNDING: u64 = 32 << 20;
 pub static FRACTIONS: ProcessLock<Option<Map<(u8, u32), f64>>> = ProcessLock::new(None);
 
 impl Recorder<'_> {
-    #[inline(always)]
+    #[inline(never)]
     pub fn block_made(
         &mut self,
+        pool: &'static Blocks,
+        device: Option<u32>,
+        address: u64,
+        bytes: u64,
+    ) -> io::Result<()> {
+        self.block_made_from(Registers::here(), pool, device, address, bytes)
+    }
+
+    /// `start` is in a frame of the hook's that is still live.
+    #[inline(always)]
+    pub fn block_made_from(
+        &mut self,
+        start: Registers,
         pool: &'static Blocks,
         device: Option<u32>,
         address: u64,
@@ -27,33 +42,20 @@ impl Recorder<'_> {
         if self.local.segment_searches != 0 {
             self.recognise_segment(pool, address, bytes)?;
         }
-        let site = self.site_of_block(pool, device)?;
+        let site = self.site_of_block(start, pool, device)?;
         self.add_block(site, pool, address, bytes)
     }
 
-    #[inline(always)]
-    fn site_of_block(&mut self, pool: &'static Blocks, device: Option<u32>) -> io::Result<&'static Account> {
-        let own = self.site(Kind::Block, pool.api, device)?;
-        match self.thread.engine.get() {
-            Engine::Outside => Ok(own),
-            engine => self.site_in_backward(own, engine),
-        }
-    }
-
     #[inline(never)]
-    fn site_in_backward(&mut self, own: &'static Account, engine: Engine) -> io::Result<&'static Account> {
-        let backward = &self.ledger.backward;
-        let Some(caller) = backward.caller() else { return Ok(own) };
-        let origin = match engine {
-            Engine::Evaluating(node) if self.session.settings.holders => backward.forward_of(node).unwrap_or(caller),
-            _ => caller,
-        };
-        if let Some(known) = self.local.backward_sites.get(&(own.site, origin.site)) {
-            return Ok(known);
-        }
-        let account = on_own_stack(|| backward.account(own, caller, origin))?;
-        self.local.backward_sites.insert((own.site, origin.site), account);
-        Ok(account)
+    fn site_of_block(&mut self, start: Registers, pool: &Blocks, device: Option<u32>) -> io::Result<&'static Account> {
+        let (backward, engine) = (&self.ledger.backward, self.thread.engine.get());
+        let pass = backward.caller().filter(|_| engine != Engine::Outside).map(|caller| match engine {
+            Engine::Evaluating(node) if self.session.settings.holders => {
+                Pass { caller, origin: backward.forward_of(node).unwrap_or(caller) }
+            }
+            _ => Pass { caller, origin: caller },
+        });
+        self.site_from(start, Operation { kind: Kind::Block, api: pool.api, device }, pass)
     }
 
     /// For a pool that does not say where its block is. One in memory that CUDA does not know is left out.
@@ -101,7 +103,7 @@ impl Recorder<'_> {
         bytes: u64,
         idle: Option<u64>,
     ) -> io::Result<()> {
-        let site = self.site_of_block(pool, device)?;
+        let site = self.site_of_block(Registers::here(), pool, device)?;
         self.pool_failed(site, pool, bytes, idle)
     }
 

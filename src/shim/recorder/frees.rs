@@ -34,13 +34,28 @@ impl Recorder<'_> {
     /// What an interpreter frees as it shuts down, the program never freed.
     #[inline(always)]
     pub fn ending(&mut self) -> Ending {
-        let code_map = self.unwinder.latest_code_map();
-        let by_python = match code_map.python.as_ref().map(|python| python.phase()) {
-            Some(Phase::ShuttingDown) => return Ending::Reclaimed,
+        let by_python = self.ending_by_python();
+        let has_julia = self.unwinder.latest_code_map().julia.is_some();
+        if has_julia && by_python != Ending::Reclaimed {
+            self.ending_in_julia().unwrap_or(by_python)
+        } else {
+            by_python
+        }
+    }
+
+    /// `None` where it would take a walk of the stack to tell.
+    #[inline(always)]
+    pub(super) fn ending_outside_julia(&self) -> Option<Ending> {
+        self.unwinder.latest_code_map().julia.is_none().then(|| self.ending_by_python())
+    }
+
+    #[inline(always)]
+    fn ending_by_python(&self) -> Ending {
+        match self.unwinder.latest_code_map().python.as_ref().map(|python| python.phase()) {
+            Some(Phase::ShuttingDown) => Ending::Reclaimed,
             Some(Phase::Collecting) => Ending::Collected,
             Some(Phase::Running | Phase::Gone) | None => Ending::Freed,
-        };
-        if code_map.julia.is_some() { self.ending_in_julia().unwrap_or(by_python) } else { by_python }
+        }
     }
 
     #[inline(never)]

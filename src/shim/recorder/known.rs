@@ -5,7 +5,7 @@
 
 use hashbrown::HashTable;
 
-use crate::guest::{mix, prefetch};
+use crate::guest::prefetch;
 use crate::ledger::Account;
 use crate::stack::{Registers, Trail, Unwinder, Validity};
 
@@ -28,17 +28,20 @@ pub(super) struct KnownSites {
 
 /// One way to reach a site, in one cache line.
 #[repr(align(64))]
-struct KnownTrail {
+pub(super) struct KnownTrail {
     key: u64,
     trail: Trail,
-    account: &'static Account,
+    pub account: &'static Account,
     tally: &'static culeak_record::layout::Tally,
+    /// The account's, which spares a look at it.
+    pub index: u32,
     /// The trail that followed this one last time.
     next: u32,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Miss {
+    pub key: u64,
     pub has_room_for_trail: bool,
 }
 
@@ -49,45 +52,53 @@ impl KnownSites {
         }
     }
 
-    #[inline]
-    pub fn by_trail(&mut self, sources: u64, start: Registers, unwinder: &Unwinder) -> Result<&'static Account, Miss> {
-        let (key, mut rivals) = (mix(sources, start.sp as u64), 0);
-        let is_taken = |index: u32| {
-            self.trails.get(index as usize).is_some_and(|known| known.key == key && unwinder.is_on(&known.trail, start))
+    /// Equal keys must mean equal stack pointers.
+    #[inline(always)]
+    pub fn by_trail(&mut self, key: u64, start: Registers, unwinder: &Unwinder) -> Result<&KnownTrail, Miss> {
+        self.latest = match self.trails.get(self.latest as usize) {
+            Some(latest) if self.trails[latest.next as usize].is_taken(key, start, unwinder) => latest.next,
+            _ => self.search(key, start, unwinder)?,
         };
-        let expected = self.trails.get(self.latest as usize).map(|latest| latest.next).filter(|&next| is_taken(next));
-        let found = expected.or_else(|| {
-            let is_found = |&(other, index): &(u64, u32)| {
-                other == key && {
-                    rivals += 1;
-                    self.trails[index as usize].fetch();
-                    is_taken(index)
-                }
-            };
-            self.by_key.find(key, is_found).map(|&(_, index)| index)
-        });
-        let Some(index) = found else {
-            return Err(Miss { has_room_for_trail: rivals < MOST_RIVALS && unwinder.is_on_own_stack(start) });
-        };
-
-        let latest = std::mem::replace(&mut self.latest, index);
-        self.trails[latest as usize].next = index;
-        let known = &self.trails[index as usize];
-        if let Some(next) = self.trails.get(known.next as usize).filter(|_| known.next != index) {
-            next.fetch();
-            self.trails.get(next.next as usize).inspect(|&after_that| prefetch(after_that));
-        }
-        Ok(known.account)
+        let known = &self.trails[self.latest as usize];
+        let next = &self.trails[known.next as usize];
+        next.trail.fetch();
+        self.trails.get(next.next as usize).inspect(|&after_that| prefetch(after_that));
+        Ok(known)
     }
 
-    pub fn add_trail(&mut self, sources: u64, start: Registers, trail: Trail, account: &'static Account) {
+    /// For a caller that posts its events at once.
+    #[inline]
+    pub fn fetch_next_counters(&self) {
+        let next = self.trails.get(self.latest as usize).filter(|latest| latest.next != self.latest);
+        if let Some(next) = next.and_then(|latest| self.trails.get(latest.next as usize)) {
+            prefetch(next.account);
+            prefetch(next.tally);
+        }
+    }
+
+    /// The trail that it finds is the one to expect next time.
+    #[inline(never)]
+    fn search(&mut self, key: u64, start: Registers, unwinder: &Unwinder) -> Result<u32, Miss> {
+        let mut rivals = 0;
+        let is_found = |&(other, index): &(u64, u32)| {
+            rivals += usize::from(other == key);
+            other == key && self.trails[index as usize].is_taken(key, start, unwinder)
+        };
+        let Some(&(_, index)) = self.by_key.find(key, is_found) else {
+            return Err(Miss { key, has_room_for_trail: rivals < MOST_RIVALS && unwinder.is_on_own_stack(start) });
+        };
+        self.trails[self.latest as usize].next = index;
+        Ok(index)
+    }
+
+    pub fn add_trail(&mut self, key: u64, trail: Trail, account: &'static Account) {
         if self.trail_bytes > MOST_TRAIL_BYTES {
             (self.trails, self.by_key, self.latest, self.trail_bytes) = Default::default();
         }
-        self.trail_bytes += size_of::<KnownTrail>() + size_of_val(trail.places());
-        let (key, index) = (mix(sources, start.sp as u64), self.trails.len() as u32);
-        self.trails.push(KnownTrail { key, trail, account, tally: account.tally, next: index });
-        self.by_key.insert_unique(key, (key, index), |known| known.0);
+        self.trail_bytes += size_of::<KnownTrail>() + trail.bytes();
+        let place = self.trails.len() as u32;
+        self.trails.push(KnownTrail { key, trail, account, tally: account.tally, index: account.index, next: place });
+        self.by_key.insert_unique(key, (key, place), |known| known.0);
     }
 
     pub fn get(&self, fingerprint: u64) -> Option<&'static Account> {
@@ -103,11 +114,9 @@ impl KnownSites {
 }
 
 impl KnownTrail {
-    #[inline]
-    fn fetch(&self) {
-        prefetch(self.trail.places());
-        prefetch(self.account);
-        prefetch(self.tally);
+    #[inline(always)]
+    fn is_taken(&self, key: u64, start: Registers, unwinder: &Unwinder) -> bool {
+        self.key == key && unwinder.is_on(&self.trail, start)
     }
 }
 

@@ -10,6 +10,7 @@ mod graphs;
 mod known;
 mod places;
 mod resources;
+pub mod routine;
 mod searches;
 mod signatures;
 mod sites;
@@ -96,6 +97,11 @@ impl InHook {
         Some(Self { thread, scope })
     }
 
+    #[inline]
+    fn in_program(thread: &'static Thread) -> Self {
+        Self { thread, scope: Scope::Program }
+    }
+
     /// For hooks that do no harm when they are reached twice for one call, whatever the scope.
     #[inline]
     pub fn enter_unchecked() -> Option<Self> {
@@ -109,8 +115,7 @@ impl InHook {
     #[inline]
     pub fn is_routine(self, function: &'static str, handle: u64) -> bool {
         let (Some(session), Ok(state)) = (session::current(), self.thread.state.try_borrow()) else { return true };
-        state.local.session == std::ptr::from_ref(session) as usize
-            && state.local.generation == crate::loader::modules::generation()
+        state.local.holds_for(session, crate::loader::modules::generation())
             && state.local.first_uses.contains(&state.local.use_key(&session.ledger, function, handle))
             && !session.budgets.is_sample_due(clock::rough_seconds())
     }
@@ -175,13 +180,18 @@ impl InHook {
     #[inline]
     fn recorder(self, state: &mut State) -> io::Result<Recorder<'_>> {
         let session = session::current().map_or_else(session::start, Ok)?;
-        let State { unwinder, local } = state;
-        let code_map = unwinder.code_map();
-        if local.session != std::ptr::from_ref(session) as usize || local.generation != code_map.generation {
-            local.renew(session, code_map);
+        let code_map = state.unwinder.code_map();
+        if !state.local.holds_for(session, code_map.generation) {
+            state.local.renew(session, code_map);
         }
-        let Self { thread, scope } = self;
-        Ok(Recorder { session, ledger: &session.ledger, scope, now: 0.0, local, thread, unwinder })
+        session.ledger.catch_up()?;
+        Ok(self.recorder_of(session, state))
+    }
+
+    #[inline(always)]
+    fn recorder_of<'a>(self, session: &'static Session, state: &'a mut State) -> Recorder<'a> {
+        let (Self { thread, scope }, State { unwinder, local }) = (self, state);
+        Recorder { session, ledger: &session.ledger, scope, now: 0.0, local, thread, unwinder }
     }
 }
 
@@ -214,6 +224,11 @@ fn give_up_on(error: &io::Error) -> ! {
 }
 
 impl Local {
+    #[inline]
+    fn holds_for(&self, session: &Session, generation: u64) -> bool {
+        self.session == std::ptr::from_ref(session) as usize && self.generation == generation
+    }
+
     #[inline]
     fn use_key(&self, ledger: &Ledger, function: &'static str, handle: u64) -> u64 {
         let context = ledger.contexts.are_several().then(|| self.driver.current_context()).flatten().unwrap_or(0);

@@ -5,17 +5,12 @@ use std::ffi::c_void;
 use std::sync::atomic::{AtomicU64, Ordering::*};
 
 use super::Local;
-use crate::guest::{ProcessLock, contain, keep_errno, stop};
+use crate::guest::{ProcessLock, contain, keep_errno, stop, thread_words};
 use crate::ledger::{Node, OwnerId};
 use crate::stack::{Unwinder, in_waiting_frame};
 
 static RETIREMENT: ProcessLock<Retirement> = ProcessLock::new(Retirement { key: None, spare: Vec::new() });
 static ACTIVITIES: boxcar::Vec<Activity> = boxcar::Vec::new();
-
-thread_local! {
-    // No destructor: registering one takes the loader's lock.
-    static CURRENT: Cell<Option<&'static Thread>> = const { Cell::new(None) };
-}
 
 pub struct Thread {
     /// The innermost hook that is waiting for its real function, and an address in that hook's frame.
@@ -54,8 +49,8 @@ pub enum Engine {
     #[default]
     Outside,
     Evaluating(Node),
-    /// After the last node come the pass's callbacks, in which FSDP makes gradients.
-    AfterNode,
+    /// In a node that was not noted, or after one. After the last come the pass's callbacks, in which FSDP makes gradients.
+    InPass,
 }
 
 /// Odd while its thread is in a call that may change what the device holds. Alone in its cache line.
@@ -79,12 +74,25 @@ impl Thread {
     /// `None` if there is no memory for it.
     #[inline]
     pub fn current() -> Option<&'static Self> {
-        CURRENT.get().or_else(Self::adopt)
+        Self::known().or_else(Self::adopt)
+    }
+
+    /// `None` before the thread's first hook.
+    #[inline]
+    pub fn known() -> Option<&'static Self> {
+        // SAFETY: only `adopt` stores a pointer there, to a state that is never freed.
+        unsafe { thread_words().state.get().cast::<Self>().as_ref() }
+    }
+
+    /// Also true after a `longjmp` out of one, until the next [`Self::scope`].
+    #[inline]
+    pub fn is_in_a_hook(&self) -> bool {
+        self.scope.get().is_some()
     }
 
     /// Whether a signal handler has taken this thread out of a hook, so that the hooks which it reaches only forward.
     pub fn is_interrupted() -> bool {
-        CURRENT.get().is_some_and(|thread| thread.state.try_borrow_mut().is_err() || thread.scope() == Scope::Driver)
+        Self::known().is_some_and(|thread| thread.state.try_borrow_mut().is_err() || thread.scope() == Scope::Driver)
     }
 
     /// An address in the function that called the hook.
@@ -98,7 +106,7 @@ impl Thread {
         let adopt = || {
             let mut retirement = RETIREMENT.lock();
             let thread = retirement.spare.pop().map_or_else(Self::create, |spare| spare.0);
-            CURRENT.set(Some(thread));
+            thread_words().state.set(std::ptr::from_ref(thread).cast());
             retirement.key = retirement.key.or_else(create_retirement_key);
             (thread, retirement.key)
         };
@@ -181,7 +189,8 @@ impl Thread {
 
 fn create_retirement_key() -> Option<libc::pthread_key_t> {
     extern "C" fn retire(_: *mut c_void) {
-        let Some(thread) = CURRENT.take() else { return };
+        let Some(thread) = Thread::known() else { return };
+        thread_words().state.set(std::ptr::null());
         thread.leave(None);
         thread.engine.take();
         if let Ok(mut state) = thread.state.try_borrow_mut() {

@@ -23,6 +23,7 @@ mod tests;
 mod trail;
 mod walk;
 
+use std::cell::RefCell;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::ops::Range;
 
@@ -135,7 +136,7 @@ impl Unwinder {
     }
 
     /// Equal for two calls only if their Python frames and Julia statements are. Call [`Self::code_map`] first.
-    #[inline]
+    #[inline(always)]
     pub fn source_fingerprint(&self, depth: usize, mut hash: u64) -> u64 {
         if let Some(frames) = self.code_map.python.as_ref().and_then(|python| python.frames()) {
             hash = frames.fingerprint(python_limit(depth), hash);
@@ -148,14 +149,24 @@ impl Unwinder {
 
     /// The same for native frames. `None` if the stack holds something new.
     pub fn fingerprint(&self, start: Registers, depth: usize, seed: u64) -> Option<u64> {
-        self.hash_frames(start, depth, seed, |_, _| ())
+        let mut hash = seed;
+        let add = |frame: NativeFrame| {
+            if frame.code.tells_sites_apart() {
+                hash = mix(hash, frame.address as u64);
+            }
+        };
+        let end = self.walk_known(start, depth, |_, _| (), add)?;
+        Some(mix(hash, end as u64))
     }
 
-    /// What tells this stack from any other that starts at the same stack pointer.
+    /// What tells this stack from any other that starts at the same stack pointer, with the same Python frames.
     pub fn trail(&self, start: Registers, depth: usize) -> Option<Trail> {
-        let mut tracer = Tracer::new(start, self.own_stack.as_ref()?);
-        self.hash_frames(start, depth, 0, |source, value| tracer.note(source, value))?;
-        tracer.finish()
+        let CodeMap { python, julia, .. } = &self.code_map;
+        let has_python_frames = python.as_ref().is_some_and(|python| python.frames().is_some());
+        let tracer = RefCell::new(Tracer::new(start, self.own_stack.as_ref()?, has_python_frames && julia.is_none()));
+        let note = |source, value| tracer.borrow_mut().note(source, value);
+        self.walk_known(start, depth, note, |frame| tracer.borrow_mut().reach(frame.code))?;
+        tracer.into_inner().finish()
     }
 
     #[inline]
@@ -167,24 +178,23 @@ impl Unwinder {
         self.own_stack.as_ref().is_some_and(|own_stack| own_stack.contains(&start.sp))
     }
 
+    /// `None` unless the rules that have been learnt reach the stack's end, or the depth.
     #[inline]
-    fn hash_frames(
+    fn walk_known(
         &self,
         start: Registers,
         depth: usize,
-        seed: u64,
         depends_on: impl FnMut(Source, usize),
-    ) -> Option<u64> {
-        let (mut hash, mut left, mut cursor) = (seed, Depth::of(depth), Cursor::default());
+        mut visit: impl FnMut(NativeFrame),
+    ) -> Option<End> {
+        let (mut left, mut cursor) = (Depth::of(depth), Cursor::default());
         let known = |address| self.rules.next(&mut cursor, address);
         let end = walk(start, self.own_stack.as_ref()?, known, depends_on, |frame| {
             left.admit(frame.code.tells_sites_apart())?;
-            if frame.code.tells_sites_apart() {
-                hash = mix(hash, frame.address as u64);
-            }
+            visit(frame);
             Continue(())
         });
-        matches!(end, End::Outermost | End::Stopped).then(|| mix(hash, end as u64))
+        matches!(end, End::Outermost | End::Stopped).then_some(end)
     }
 
     /// The whole stack. Needs a large stack of its own.

@@ -3,12 +3,16 @@
 //! A walk is a function of where it starts and of the words that it reads. If a later call starts at the same stack
 //! pointer and those words are unchanged, it has the same stack. They can be read all at once, where a walk must wait for
 //! each in turn. A trail keeps their places and one checksum, since their values would fill four times the cache lines.
+//!
+//! Half of a Python program's native frames are the interpreter's own, which do not tell sites apart. A trail leaves out the
+//! steps from one of those to another. The Python frames, the stack pointer and all other frames must still agree.
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
+use super::rules::Code;
 use super::walk::{Registers, Source};
-use crate::guest::SPREAD;
+use crate::guest::{SPREAD, prefetch};
 
 /// So many sums are kept apart, so that no multiplication waits for the one before it.
 const SUMS: usize = 4;
@@ -29,6 +33,10 @@ pub(super) struct Tracer {
     places: Vec<u16>,
     fp: Option<NonZeroUsize>,
     is_usable: bool,
+    /// Whether Python's frames say what its native ones would.
+    skips_interpreter: bool,
+    /// The code of the latest frame, and how many places led to it.
+    latest: (Code, usize),
 }
 
 impl Trail {
@@ -42,17 +50,32 @@ impl Trail {
             && unsafe { checksum(start.sp, &self.places) } == self.checksum
     }
 
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.places)
+    }
+
+    /// Most trails fit in two cache lines. A loop over all would cost more by its mispredicted end.
     #[inline]
-    pub fn places(&self) -> &Places {
-        &self.places
+    pub fn fetch(&self) {
+        self.places.first().inspect(|first| prefetch(&first[0]));
+        self.places.last().inspect(|last| prefetch(&last[0]));
     }
 }
 
 impl Tracer {
     /// A coroutine's stack may be gone by the next call, so it has no trails.
-    pub fn new(start: Registers, own_stack: &Range<usize>) -> Self {
+    pub fn new(start: Registers, own_stack: &Range<usize>, skips_interpreter: bool) -> Self {
         let stack = start.sp..own_stack.end.min(start.sp + (8 << u16::BITS));
-        Self { stack, places: Vec::new(), fp: None, is_usable: own_stack.contains(&start.sp) }
+        let is_usable = own_stack.contains(&start.sp);
+        Self { stack, places: Vec::new(), fp: None, is_usable, skips_interpreter, latest: (Code::Ours, 0) }
+    }
+
+    /// The words that were noted since the last frame have led to one with this code.
+    pub fn reach(&mut self, code: Code) {
+        if self.skips_interpreter && (self.latest.0, code) == (Code::Interpreter, Code::Interpreter) {
+            self.places.truncate(self.latest.1);
+        }
+        self.latest = (code, self.places.len());
     }
 
     pub fn note(&mut self, source: Source, value: usize) {

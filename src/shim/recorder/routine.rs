@@ -1,0 +1,73 @@
+//! Records a tensor from a known site, or its free, with as little code as will do.
+//!
+//! That is nearly every event of a PyTorch program, and each finds the processor's caches full of PyTorch's code. So its cost
+//! follows the amount of code that runs. The ordinary way saves `errno`, prepares to be abandoned, and posts to the site's
+//! counters. This way needs none of it, because it only looks at what the thread already knows and appends to the journal:
+//!
+//! ```text
+//!  routine     known trail ─▶ live table ─▶ journal           gives up, with nothing changed, at anything new
+//!  ordinary    catch up ─▶ walk ─▶ counters ─▶ live table
+//! ```
+
+use culeak_record::Kind;
+use culeak_report::pools::Blocks;
+
+use super::{Engine, InHook, Recorder, Thread};
+use crate::guest::{clock, stop};
+use crate::ledger::{Key, Operation, Upkeep};
+use crate::loader::modules;
+use crate::session;
+use crate::stack::Registers;
+
+/// Returns whether the block has been recorded. `start` must be what the ordinary way is given otherwise.
+#[inline(always)]
+pub fn try_block_made(start: Registers, pool: &Blocks, device: Option<u32>, address: u64, bytes: u64) -> bool {
+    attempt(|recorder| {
+        if recorder.local.segment_searches != 0 || recorder.is_among_first_calls() {
+            return None;
+        }
+        let origin = match recorder.thread.engine.get() {
+            Engine::Outside => None,
+            _ if recorder.session.settings.holders => return None,
+            _ => recorder.ledger.backward.caller_index(),
+        };
+        let account = recorder.known_account(start, Operation { kind: Kind::Block, api: pool.api, device }, origin)?;
+        let now = clock::rough_seconds();
+        let upkeep = recorder.ledger.append_block(account, Key::block(pool, address), bytes, now)?;
+        Some(if recorder.session.budgets.is_sample_due(now) { Upkeep::CatchUp } else { upkeep })
+    })
+}
+
+/// Returns whether the free has been recorded.
+#[inline(always)]
+pub fn try_block_freed(pool: &Blocks, address: u64) -> bool {
+    attempt(|recorder| {
+        let ending = recorder.ending_outside_julia()?;
+        recorder.ledger.append_free(Key::block(pool, address), ending)
+    })
+}
+
+/// `work` must not wait, allocate or change `errno`.
+#[inline(always)]
+fn attempt(work: impl FnOnce(&mut Recorder) -> Option<Upkeep>) -> bool {
+    let upkeep = || {
+        let (thread, session) = (Thread::known().filter(|thread| !thread.is_in_a_hook())?, session::current()?);
+        let mut state = thread.state.try_borrow_mut().ok()?;
+        if stop::has_stopped() || !state.local.holds_for(session, modules::generation()) {
+            return None;
+        }
+        work(&mut InHook::in_program(thread).recorder_of(session, &mut state))
+    };
+    let Some(upkeep) = stop::catch_panic(upkeep).flatten() else { return false };
+    if upkeep == Upkeep::CatchUp {
+        catch_up();
+    }
+    true
+}
+
+/// The ordinary way begins by posting the journal, and ends with a sample if one is due.
+#[cold]
+#[inline(never)]
+fn catch_up() {
+    InHook::enter().and_then(|in_hook| in_hook.record(|_| Ok(())));
+}
