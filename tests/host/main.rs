@@ -25,6 +25,7 @@ mod native_causes;
 mod objects;
 mod pools;
 mod reports;
+mod routine;
 mod settings;
 mod simulator;
 mod stacks;

@@ -75,3 +75,18 @@ fn no_flipped_bit_makes_a_head_into_another() {
         assert!((0..64).all(|bit| Head::decode(word ^ 1 << bit, 2).is_none()), "{tag}");
     }
 }
+
+#[test]
+fn pending_events_count_unless_the_writer_posted_them_during_the_reading() {
+    const POSTED: usize = 1;
+    // The sample's last events are frees. They are made pending again, as far as these two words go.
+    let live = |journal_lag: u64, tally_lag: u64| {
+        let snapshot = rewritten(|entries| {
+            first(entries, Tag::Journal).fields[POSTED] -= journal_lag;
+            *first(entries, Tag::Tally).fields.last_mut().unwrap() -= tally_lag;
+        });
+        snapshot.sites[0].live
+    };
+    let mebibytes = |count: u64| Amount { count, bytes: count << 20 };
+    assert_eq!([live(0, 0), live(2, 2), live(2, 1)], [75, 73, 75].map(mebibytes));
+}

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use crate::layout::{Change, Event};
 use crate::*;
 
 pub const VERSION_1: &[u8] = include_bytes!("version_1.culeak");
@@ -86,6 +87,7 @@ pub fn names() -> Names {
 fn write_growth(writer: &mut Writer, site: SiteId) -> io::Result<()> {
     let info = DeviceInfo { ordinal: 0, name: Some("GPU".into()), uuid: None, capacity: Some(1024 * MIB) };
     let (header, device, (gauge_id, gauge)) = (writer.header(), writer.device(&info)?, writer.gauge(Some(0))?);
+    let journal = writer.journal()?;
     let (tally_id, tally) = writer.tally(site, Kind::Device, Role::Program, gauge_id)?;
     let (history, highs) = (writer.history(tally_id)?, writer.highs(tally_id)?);
     let revisits = writer.revisits(tally_id)?;
@@ -100,10 +102,13 @@ fn write_growth(writer: &mut Writer, site: SiteId) -> io::Result<()> {
             highs.mark(tally, born + 1, seconds);
         }
         revisits.add(Revisit { moment: born, born: born / 4, launches: 16, reads: 48 });
+        let end = Event { tally: tally_id, change: Change::Collected, bytes: MIB, moment: born, age: 0, seconds: 0.0 };
         if step % 4 == 3 {
-            tally.free(gauge, Amount::one(MIB));
-            tally.remove_birth(born);
-            tally.count_collected(born);
+            journal.append(end);
+        }
+        for (number, event) in journal.pending() {
+            journal.hand_over(number, tally);
+            event.post_to(tally, gauge);
         }
         let sample = Sample { seconds, total_bytes: gauge.held.get() + 625 * MIB, unexplained_bytes: 625 * MIB };
         device.samples.push(sample);

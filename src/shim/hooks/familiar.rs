@@ -1,22 +1,31 @@
 //! Lets most launches through at the cost of one word. The driver's own launch is long enough to empty the processor's
 //! caches of our code, so each function that we call on the way counts.
+//!
+//! Copies, and the look-ups that some libraries make before each launch, pass in the same way under keys that no kernel has.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::guest::clock::rough_seconds;
 use crate::guest::{SPREAD, stop};
 use crate::intercept::Handle;
 use crate::ledger::stream;
+use crate::session;
 
 const PASS_BITS: u32 = 4;
 const MOST_PASSES: u64 = (1 << PASS_BITS) - 1;
 /// Slower launches each get a look, since that is when totals are sampled.
 const RAPID_SECONDS: f64 = 0.01;
 
+pub const COPIES: Handle = 1 << 58;
+
 /// Kernels that have run in the only context, each with the number of launches that may pass before the next look.
 static KERNELS: [AtomicU64; 512] = [const { AtomicU64::new(0) }; 512];
 /// The bits of a time.
 static LATEST_LOOK: AtomicU64 = AtomicU64::new(0);
+
+#[inline(always)]
+pub fn look_up_of(source: Handle) -> Handle {
+    source | 1 << 59
+}
 
 #[inline(always)]
 pub fn passes(kernel: Handle) -> bool {
@@ -29,6 +38,7 @@ pub fn passes(kernel: Handle) -> bool {
 }
 
 /// The launches that this look stands for: its own, and those that have passed since the last.
+#[inline]
 pub fn take_launches(kernel: Handle) -> u64 {
     if slot(kernel).load(Relaxed) != kernel << PASS_BITS {
         return 1;
@@ -38,14 +48,23 @@ pub fn take_launches(kernel: Handle) -> u64 {
 }
 
 /// After a look that found the launch routine.
-pub fn admit(kernel: Handle) {
-    let (now, before) = (rough_seconds(), f64::from_bits(LATEST_LOOK.load(Relaxed)));
+#[inline]
+pub fn admit(kernel: Handle, now: f64) {
+    let before = f64::from_bits(LATEST_LOOK.load(Relaxed));
     LATEST_LOOK.store(now.to_bits(), Relaxed);
     if !stream::IS_RECORDED
         && now - before < RAPID_SECONDS
-        && crate::session::current().is_some_and(|s| !s.ledger.contexts.are_several())
+        && session::current().is_some_and(|session| !session.ledger.contexts.are_several())
     {
         slot(kernel).store(kernel << PASS_BITS | MOST_PASSES, Relaxed);
+    }
+}
+
+/// The same for a copy or a look-up, once the run is so long that counting them in lumps cannot change its shape.
+#[inline]
+pub fn admit_late(key: Handle, now: f64) {
+    if session::current().is_some_and(|session| session.ledger.header.clock.moments_per_tick() > MOST_PASSES.pow(2)) {
+        admit(key, now);
     }
 }
 

@@ -5,7 +5,7 @@ use culeak_record::Kind;
 use super::calls::{OUT_OF_MEMORY, SUCCESS};
 use super::familiar;
 use super::operands::{self, Arguments};
-use crate::guest::mix;
+use crate::guest::{clock, mix};
 use crate::intercept::{Any, Call, Handle, Ptr, Status, hooks};
 use crate::recorder::{Baseline, InHook, Place, Placement, Recorder, Scope};
 
@@ -47,8 +47,8 @@ hooks! {
     // Each call may take memory or give it back.
     fn cuCtxSetLimit(limit: u32, value: u64) -> Status = |call| look_closer(call, Use::Limit);
     fn cuFuncLoad(kernel: Handle) -> Status = |call| watch(call, kernel);
-    fn cuKernelGetFunction | cuLibraryGetModule(loaded: Ptr<Handle>, source: Handle) -> Status = |call|
-        watch(call, source);
+    fn cuKernelGetFunction | cuLibraryGetModule(loaded: Ptr<Handle>, source: Handle) -> Status,
+        unless (familiar::passes(familiar::look_up_of(source))) = |call| watch(call, source);
     fn cuLibraryGetGlobal | cuModuleGetGlobal_v2(address: Any, bytes: Any, source: Handle, name: Any) -> Status = |call|
         watch(call, source);
     fn cuModuleGetFunction(kernel: Ptr<Handle>, module: Handle, name: Ptr<u8>) -> Status = |call|
@@ -58,9 +58,10 @@ hooks! {
 #[inline(never)]
 fn watch_launch(call: Call<Status>, kernel: Handle, arguments: Arguments) -> Status {
     let Some(in_hook) = InHook::enter_unchecked() else { return (call.forward)() };
-    let sampled = in_hook.count_launches(familiar::take_launches(kernel));
-    let status = if in_hook.is_routine(call.name, kernel) {
-        familiar::admit(kernel);
+    let now = clock::rough_seconds();
+    let sampled = in_hook.count_launches(familiar::take_launches(kernel), now);
+    let status = if in_hook.is_routine(call.name, kernel, now) {
+        familiar::admit(kernel, now);
         (call.forward)()
     } else {
         look_closer(call, Use::Kernel(kernel))
@@ -72,10 +73,13 @@ fn watch_launch(call: Call<Status>, kernel: Handle, arguments: Arguments) -> Sta
 }
 
 fn watch(call: Call<Status>, handle: u64) -> Status {
-    match InHook::enter_unchecked() {
-        Some(in_hook) if !in_hook.is_routine(call.name, handle) => look_closer(call, Use::Other(handle)),
-        _ => (call.forward)(),
+    let Some(in_hook) = InHook::enter_unchecked() else { return (call.forward)() };
+    let now = clock::rough_seconds();
+    if !in_hook.is_routine(call.name, handle, now) {
+        return look_closer(call, Use::Other(handle));
     }
+    familiar::admit_late(familiar::look_up_of(handle), now);
+    (call.forward)()
 }
 
 #[cold]

@@ -155,8 +155,16 @@ impl Accounts {
     /// Kernels, copies and fills move the clock as allocations do.
     #[inline]
     pub fn count_work(&self, calls: u64, now: f64) {
+        if self.count_work_unstamped(calls, now) {
+            self.stamp();
+        }
+    }
+
+    /// Takes no lock. Returns whether a tick began, which the caller must then [`Self::stamp`].
+    #[inline]
+    pub fn count_work_unstamped(&self, calls: u64, now: f64) -> bool {
         super::stream::log(format_args!("work {calls}"));
-        self.advance(calls, now);
+        self.header.clock.advance(calls, now).1
     }
 
     /// Counts a call that makes nothing.
@@ -325,7 +333,7 @@ impl Accounts {
     }
 
     #[cold]
-    fn stamp(&self) {
+    pub fn stamp(&self) {
         let _alone = self.stamping.lock();
         self.header.clock.stamp((self.seconds)());
     }

@@ -13,7 +13,7 @@ use super::{ContextId, Ending, Key, Ledger, stream};
 
 /// What is left to do after an append.
 #[must_use]
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Upkeep {
     Nothing,
     CatchUp,

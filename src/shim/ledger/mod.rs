@@ -73,7 +73,7 @@ use self::refusals::Refusals;
 use self::resources::Resources;
 pub use self::resources::{Ending, Resource, Withdrawn};
 use self::segments::Segments;
-pub use self::segments::{Home, MOST_POOLS};
+pub use self::segments::{Home, KnownSegment, MOST_POOLS};
 use crate::guest::Lock;
 
 pub type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;

@@ -16,6 +16,8 @@ pub struct Resources {
     pub(super) accounts: Accounts,
     pub(super) live: LiveTable,
     numbers: AtomicU64,
+    /// Counts the segments that have ended, other than those that were blocks themselves.
+    pub(super) ended_segments: AtomicU64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +60,7 @@ impl Withdrawn {
 
 impl Resources {
     pub(super) fn new(accounts: Accounts) -> Self {
-        Self { accounts, live: LiveTable::default(), numbers: AtomicU64::new(0) }
+        Self { accounts, live: LiveTable::default(), numbers: AtomicU64::new(0), ended_segments: AtomicU64::new(0) }
     }
 
     /// A key for something that the driver has no number for.
@@ -89,6 +91,7 @@ impl Resources {
         let Some(entry) = self.live.remove(key) else { return Ok(None) };
         stream::log(format_args!("{ending:?} {}:{}", key.space as u8, key.id));
         let withdrawn = Withdrawn { entry, ending, account: self.account_of(&entry)? };
+        self.note_end(withdrawn.account);
         if withdrawn.is_counted() {
             self.accounts.post_free(withdrawn.account, &entry, ending == Ending::Collected)?;
         }
@@ -161,10 +164,16 @@ impl Resources {
     /// with its context instead, it stays live.
     #[cold]
     fn displace(&self, earlier: LiveResource) -> io::Result<()> {
-        if earlier.is_reclaimed() {
-            return Ok(());
+        let account = self.account_of(&earlier)?;
+        self.note_end(account);
+        if earlier.is_reclaimed() { Ok(()) } else { self.accounts.post_free(account, &earlier, false) }
+    }
+
+    #[inline]
+    fn note_end(&self, account: &Account) {
+        if account.is_segment() {
+            self.ended_segments.fetch_add(1, Relaxed);
         }
-        self.accounts.post_free(self.account_of(&earlier)?, &earlier, false)
     }
 
     #[inline]

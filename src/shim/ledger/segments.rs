@@ -58,6 +58,17 @@ pub struct Home {
     pub device: Option<u32>,
 }
 
+/// Where an allocator's latest block was, for a thread to keep. It holds until any segment ends.
+#[derive(Clone, Copy)]
+pub struct KnownSegment {
+    pub account: &'static Account,
+    home: Home,
+    pool: u8,
+    allocator: u64,
+    extent: Extent,
+    ended_segments: u64,
+}
+
 impl Home {
     pub fn of(segment: &Account) -> Self {
         let kind = if segment.operation.kind.is_pinned() { Kind::PinnedBlock } else { Kind::Block };
@@ -70,6 +81,7 @@ impl Extent {
         Self { start: resource.key().address(), bytes: resource.bytes(), resource }
     }
 
+    #[inline]
     fn holds(&self, address: u64) -> bool {
         address.wrapping_sub(self.start) < self.bytes
     }
@@ -118,8 +130,8 @@ impl Segments {
         allocator: u64,
         address: u64,
         mappings: &Lock<Mappings>,
-    ) -> Option<&'static Account> {
-        let mut known = self.known.lock();
+    ) -> Option<KnownSegment> {
+        let (ended_segments, mut known) = (self.resources.ended_segments.load(Relaxed), self.known.lock());
         let extent = self.remembered(&mut known, pool, address).or_else(|| {
             let found =
                 self.extent_starting_at(pool, address).or_else(|| self.search(&mut known, pool, address, mappings))?;
@@ -129,9 +141,21 @@ impl Segments {
             known.extents.insert((pool.number, found.start), found);
             Some(found)
         })?;
-        let segment = self.resources.account_of(&extent.resource).ok()?;
-        known.homes.insert(allocator, Home::of(segment));
-        Some(segment)
+        let account = self.resources.account_of(&extent.resource).ok()?;
+        let home = Home::of(account);
+        known.homes.insert(allocator, home);
+        Some(KnownSegment { account, home, pool: pool.number, allocator, extent, ended_segments })
+    }
+
+    /// The block's home, if [`Self::around`] would give the same segment again.
+    #[inline]
+    pub fn home_in(&self, segment: &KnownSegment, pool: &Blocks, allocator: u64, address: u64) -> Option<Home> {
+        let is_same = (segment.pool, segment.allocator) == (pool.number, allocator)
+            && segment.extent.holds(address)
+            && segment.ended_segments == self.resources.ended_segments.load(Relaxed)
+            // The journal does not tell of a block that was another pool's segment.
+            && !segment.account.operation.kind.is_block();
+        is_same.then_some(segment.home)
     }
 
     pub fn home_of(&self, allocator: u64) -> Option<Home> {

@@ -1,6 +1,7 @@
 //! Plays random events to the ledger and to a plain model, and compares the record with the model.
 
 mod corpus;
+mod journal;
 mod model;
 mod replay;
 

@@ -36,7 +36,7 @@ hooks! {
     ) -> Tensors = |call| run_pass(call);
     fn _ZN5torch8autograd6Engine17evaluate_functionERSt10shared_ptrINS0_9GraphTaskEEPNS0_4NodeERNS0_11InputBufferERKS2_INS0_10ReadyQueueEE(
         engine: Any, task: Any, node: Ptr<usize>, inputs: Any, queue: Any,
-    ) -> (), unless (is_in_pass() && !notes_nodes()) = |call| evaluate(call, node);
+    ) -> (), unless (engine_state() == Engine::InPass) = |call| evaluate(call, node);
     // An `Edge` is passed by its address, and begins with its node's.
     fn _ZN5torch8autograd4impl17set_gradient_edgeERKN2at6TensorENS0_4EdgeE(tensor: Any, edge: Ptr<Ptr<usize>>) -> (),
         unless (!notes_nodes()) = |call| {
@@ -51,8 +51,8 @@ fn notes_nodes() -> bool {
 }
 
 #[inline(always)]
-fn is_in_pass() -> bool {
-    Thread::known().is_some_and(|thread| thread.engine.get() != Engine::Outside)
+fn engine_state() -> Engine {
+    Thread::known().map_or(Engine::Outside, |thread| thread.engine.get())
 }
 
 fn node_at(node: Ptr<usize>) -> Option<Node> {
@@ -79,7 +79,7 @@ fn run_pass(call: Call<Tensors>) -> Tensors {
     let begin = |in_hook: InHook| {
         in_hook.record_free(|recorder| {
             // A checkpoint may run a pass of its own inside a node.
-            if is_in_pass() && recorder.ledger.backward.is_under_way() {
+            if engine_state() != Engine::Outside && recorder.ledger.backward.is_under_way() {
                 return Ok(None);
             }
             let caller = recorder.site(Kind::Free, "backward", None)?;
@@ -95,10 +95,15 @@ fn evaluate(call: Call<()>, node: Ptr<usize>) {
     struct Evaluating(&'static Thread, Engine);
     impl Drop for Evaluating {
         fn drop(&mut self) {
-            self.0.engine.set(if self.1 == Engine::Outside { Engine::InPass } else { self.1 });
+            self.0.engine.set(if self.1 == Engine::Outside { Engine::AfterNode } else { self.1 });
         }
     }
     let known = session::current().and_then(|_| Thread::current().zip(node_at(node)));
-    let _evaluating = known.map(|(thread, node)| Evaluating(thread, thread.engine.replace(Engine::Evaluating(node))));
+    let Some((thread, node)) = known else { return (call.forward)() };
+    if !notes_nodes() {
+        thread.engine.set(Engine::InPass);
+        return (call.forward)();
+    }
+    let _evaluating = Evaluating(thread, thread.engine.replace(Engine::Evaluating(node)));
     (call.forward)()
 }

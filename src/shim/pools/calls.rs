@@ -4,25 +4,37 @@ use culeak_report::pools::Blocks;
 
 use crate::intercept::{Call, Handle};
 use crate::ledger::Account;
-use crate::recorder::{InHook, Recorder};
+use crate::recorder::{InHook, routine};
+use crate::stack::Registers;
 
 /// What XLA's and TensorFlow's `BFCAllocator` rounds a request up to.
 const BFC_ALIGNMENT: u64 = 256;
 
 /// An address of 0 is a request that failed. `allocator` tells the pool's instances apart.
+#[inline(never)]
 pub fn made(pool: &'static Blocks, allocator: Handle, address: Handle, bytes: u64) {
-    InHook::enter().filter(|_| bytes != 0).and_then(|in_hook| {
+    let start = Registers::here();
+    if bytes == 0 || address != 0 && routine::try_block_cut(start, pool, allocator, address, bytes) {
+        return;
+    }
+    InHook::enter().and_then(|in_hook| {
         in_hook.record_if_started(|recorder| match address {
             0 => recorder.block_refused(pool, allocator, bytes),
-            _ => recorder.block_cut(pool, allocator, address, bytes),
+            _ => recorder.block_cut(start, pool, allocator, address, bytes),
         })
     });
 }
 
 /// Before the real free, after which another thread may be given the address.
-#[inline(never)]
+#[inline]
 pub fn freed(pool: &Blocks, address: Handle) {
-    InHook::enter().and_then(|in_hook| in_hook.record_free(|recorder| recorder.block_freed(pool, address)));
+    #[inline(never)]
+    fn record(pool: &Blocks, address: Handle) {
+        InHook::enter().and_then(|in_hook| in_hook.record_free(|recorder| recorder.block_freed(pool, address)));
+    }
+    if !routine::try_block_freed(pool, address) {
+        record(pool, address);
+    }
 }
 
 pub fn allocate_in_bfc(call: Call<Handle>, pool: &'static Blocks, allocator: Handle, bytes: u64) -> Handle {
@@ -37,7 +49,7 @@ pub fn free(call: Call<()>, pool: &Blocks, address: Handle) {
 }
 
 /// For a call that may wait while the framework's own threads allocate for it.
-pub fn compute<T>(call: Call<T>, may_delegate: fn(&Recorder) -> bool) -> T {
+pub fn compute<T>(call: Call<T>) -> T {
     struct UnderWay(InHook, &'static Account);
     impl Drop for UnderWay {
         fn drop(&mut self) {
@@ -48,7 +60,7 @@ pub fn compute<T>(call: Call<T>, may_delegate: fn(&Recorder) -> bool) -> T {
         }
     }
     let begin =
-        |recorder: &mut Recorder| may_delegate(recorder).then(|| recorder.begin_computation(call.name)).transpose();
-    let _under_way = InHook::enter().and_then(|in_hook| Some(UnderWay(in_hook, in_hook.record_free(begin)??)));
+        |in_hook: InHook| in_hook.record_free(|recorder| Ok(UnderWay(in_hook, recorder.begin_computation(call.name)?)));
+    let _under_way = InHook::enter().and_then(begin);
     (call.forward)()
 }

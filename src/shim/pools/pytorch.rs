@@ -53,9 +53,7 @@ hooks! {
         address: Handle, bytes: i64, allocated: u64, reserved: u64, device: Device,
     ) -> (), unless (device.kind != CUDA || bytes == 0) = |call| {
         if bytes < 0 {
-            if !routine::try_block_freed(POOL, address) {
-                calls::freed(POOL, address);
-            }
+            calls::freed(POOL, address);
             // If it comes here again, past another interposer, there is nothing left to free.
             return (call.forward)();
         }

@@ -21,5 +21,5 @@ hooks! {
         calls::free(call, POOL, address);
 
     // A `tf.function` runs on the executor's threads, and its first call may be the one that fails.
-    fn TFE_Execute(operation: Any, results: Any, count: Any, status: Any) -> () = |call| calls::compute(call, |_| true);
+    fn TFE_Execute(operation: Any, results: Any, count: Any, status: Any) -> () = |call| calls::compute(call);
 }

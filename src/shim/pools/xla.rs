@@ -14,6 +14,7 @@ use super::calls;
 use crate::guest::{contain, keep_errno, on_own_stack};
 use crate::intercept::{Any, Handle, hook, hooks};
 use crate::loader::{HOOK_PREFIXES, lookup, redirect, unexported};
+use crate::recorder::may_delegate;
 
 #[distributed_slice(HOOK_PREFIXES)]
 static PREFIX: &str = "GetPjrtApi";
@@ -43,7 +44,7 @@ hooks! {
 hook!(private allocate(allocator: Handle, alignment: Any, bytes: u64, attributes: Any) -> Handle, call,
     calls::allocate_in_bfc(call, POOL, allocator, bytes));
 hook!(private deallocate(allocator: Handle, address: Handle) -> (), call, calls::free(call, POOL, address));
-hook!(private execute(arguments: Any) -> Handle, call, calls::compute(call, |recorder| recorder.may_delegate()));
+hook!(private execute(arguments: Any) -> Handle, call, if may_delegate() { calls::compute(call) } else { (call.forward)() });
 
 fn hook_plugin(entrance: usize, table: usize) -> Option<()> {
     let modules = lookup::knowing(entrance);

@@ -50,28 +50,38 @@ impl Recorder<'_> {
     fn site_of_block(&mut self, start: Registers, pool: &Blocks, device: Option<u32>) -> io::Result<&'static Account> {
         let (backward, engine) = (&self.ledger.backward, self.thread.engine.get());
         let pass = backward.caller().filter(|_| engine != Engine::Outside).map(|caller| match engine {
-            Engine::Evaluating(node) if self.session.settings.holders => {
-                Pass { caller, origin: backward.forward_of(node).unwrap_or(caller) }
-            }
+            Engine::Evaluating(node) => Pass { caller, origin: backward.forward_of(node).unwrap_or(caller) },
             _ => Pass { caller, origin: caller },
         });
         self.site_from(start, Operation { kind: Kind::Block, api: pool.api, device }, pass)
     }
 
     /// For a pool that does not say where its block is. One in memory that CUDA does not know is left out.
-    pub fn block_cut(&mut self, pool: &'static Blocks, allocator: u64, address: u64, bytes: u64) -> io::Result<()> {
-        let Some(segment) = self.ledger.segments.around(pool, allocator, address, self.ledger.mappings) else {
-            return Ok(());
-        };
+    pub fn block_cut(
+        &mut self,
+        start: Registers,
+        pool: &'static Blocks,
+        allocator: u64,
+        address: u64,
+        bytes: u64,
+    ) -> io::Result<()> {
+        self.local.latest_segment = self.ledger.segments.around(pool, allocator, address, self.ledger.mappings);
+        let Some(segment) = self.local.latest_segment.map(|known| known.account) else { return Ok(()) };
         self.ledger.segments.note_pool(pool);
         if !segment.has_pool() {
             self.ledger.accounts.mark_segment(segment, pool.api)?;
         }
+        self.expect_pools_on(pool);
+        let site = self.block_site(start, pool, Home::of(segment))?;
+        self.add_block(site, pool, address, bytes)
+    }
+
+    /// A block of this pool's may become another's segment.
+    #[inline]
+    pub(super) fn expect_pools_on(&mut self, pool: &Blocks) {
         if pool.may_supply_pools {
             self.local.segment_searches = SEGMENT_SEARCHES;
         }
-        let site = self.block_site(pool, Home::of(segment))?;
-        self.add_block(site, pool, address, bytes)
     }
 
     /// A request to such a pool failed.
@@ -80,7 +90,7 @@ impl Recorder<'_> {
             Some(home) => home,
             None => Home { kind: Kind::Block, device: self.place(Placement::Device)?.device },
         };
-        let site = self.block_site(pool, home)?;
+        let site = self.block_site(Registers::here(), pool, home)?;
         self.pool_failed(site, pool, bytes, None)
     }
 

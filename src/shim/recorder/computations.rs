@@ -12,13 +12,17 @@ use culeak_report::pools::Blocks;
 use super::Recorder;
 use crate::guest::on_own_stack;
 use crate::ledger::{Account, Home, Operation};
+use crate::session;
+use crate::stack::Registers;
+
+/// Taking a stack for each is not worth it in a process whose blocks all have Python frames.
+#[inline]
+pub fn may_delegate() -> bool {
+    session::current()
+        .is_some_and(|session| session.has_frameless_blocks.load(Relaxed) || session.devices.are_several())
+}
 
 impl Recorder<'_> {
-    /// Taking a stack for each is not worth it in a process whose blocks all have Python frames.
-    pub fn may_delegate(&self) -> bool {
-        self.session.has_frameless_blocks.load(Relaxed) || self.session.devices.are_several()
-    }
-
     pub fn begin_computation(&mut self, function: &'static str) -> io::Result<&'static Account> {
         let stack = self.site(Kind::Free, function, None)?;
         self.session.computations.lock().push(stack);
@@ -32,9 +36,14 @@ impl Recorder<'_> {
         }
     }
 
-    pub(super) fn block_site(&mut self, pool: &'static Blocks, home: Home) -> io::Result<&'static Account> {
-        let Some(starter) = self.starter() else { return self.site(home.kind, pool.api, home.device) };
+    pub(super) fn block_site(
+        &mut self,
+        start: Registers,
+        pool: &'static Blocks,
+        home: Home,
+    ) -> io::Result<&'static Account> {
         let operation = Operation { kind: home.kind, api: pool.api, device: home.device };
+        let Some(starter) = self.starter() else { return self.site_from(start, operation, None) };
         if let Some(known) = self.local.delegated_sites.get(&(starter.site, operation)) {
             return Ok(known);
         }
@@ -43,9 +52,15 @@ impl Recorder<'_> {
         Ok(site)
     }
 
+    /// Whether this is a thread without Python frames, in a Python program.
+    #[inline]
+    pub(super) fn is_frameless(&self) -> bool {
+        let python = self.unwinder.latest_code_map().python.as_ref();
+        python.is_some_and(|python| python.frames().is_none_or(|mut frames| frames.next().is_none()))
+    }
+
     fn starter(&mut self) -> Option<&'static Account> {
-        let python = self.unwinder.code_map().python.as_ref()?;
-        if python.frames().is_some_and(|mut frames| frames.next().is_some()) {
+        if !self.is_frameless() {
             return None;
         }
         self.session.has_frameless_blocks.store(true, Relaxed);

@@ -60,8 +60,7 @@ impl Recorder<'_> {
 
     #[inline(never)]
     fn ending_in_julia(&mut self) -> Option<Ending> {
-        let shutdown = self.unwinder.latest_code_map().julia.as_ref()?.shutdown.clone();
-        if self.unwinder.is_called_from(&shutdown) {
+        if self.unwinder.is_in_julias_shutdown() {
             return Some(Ending::Reclaimed);
         }
         self.unwinder.latest_code_map().julia_thread()?.is_in_finalizer().then_some(Ending::Collected)

@@ -23,6 +23,7 @@ use culeak_record::SiteId;
 use foldhash::fast::FixedState;
 
 pub use self::blocks::FRACTIONS;
+pub use self::computations::may_delegate;
 pub use self::costs::Baseline;
 pub use self::frees::Freeing;
 pub use self::places::{Place, Placement};
@@ -31,7 +32,8 @@ pub use self::signatures::{HAS_LOG_CALLBACK, Signatures};
 use self::thread::State;
 pub use self::thread::{Engine, Scope, Thread};
 use crate::guest::{self, clock, mix, stop};
-use crate::ledger::{Account, LaneChoice, Ledger, Map, Operation};
+use crate::ledger::{Account, KnownSegment, LaneChoice, Ledger, Map, Operation};
+use crate::loader::modules;
 use crate::measure::Driver;
 use crate::scan;
 use crate::session::{self, Session};
@@ -75,6 +77,7 @@ pub struct Local {
     /// The sites of the thread's first calls.
     first_sites: Vec<SiteId>,
     latest_context: places::LatestContext,
+    latest_segment: Option<KnownSegment>,
     /// The kernels and other handles that have had their first use, by context.
     first_uses: HashSet<u64, FixedState>,
     /// For how many more blocks to look for a segment, after the thread has taken memory from the driver.
@@ -113,24 +116,26 @@ impl InHook {
 
     /// A launch is too quick for all that [`Self::record`] does, so this looks only at what the thread already knows.
     #[inline]
-    pub fn is_routine(self, function: &'static str, handle: u64) -> bool {
+    pub fn is_routine(self, function: &'static str, handle: u64, now: f64) -> bool {
         let (Some(session), Ok(state)) = (session::current(), self.thread.state.try_borrow()) else { return true };
-        state.local.holds_for(session, crate::loader::modules::generation())
+        state.local.holds_for(session, modules::generation())
             && state.local.first_uses.contains(&state.local.use_key(&session.ledger, function, handle))
-            && !session.budgets.is_sample_due(clock::rough_seconds())
+            && !session.budgets.is_sample_due(now)
     }
 
     /// Nearly always one addition. Only the start of a tick takes a lock.
     #[inline]
-    pub fn count_work(self, calls: u64) {
+    pub fn count_work(self, calls: u64, now: f64) {
         let (Some(session), Ok(_at_work)) = (session::current(), self.thread.state.try_borrow_mut()) else { return };
-        guest::keep_errno(|| guest::contain(|| session.ledger.accounts.count_work(calls, clock::rough_seconds())));
+        if session.ledger.accounts.count_work_unstamped(calls, now) {
+            guest::keep_errno(|| guest::contain(|| session.ledger.accounts.stamp()));
+        }
     }
 
     /// If the latest is one whose operands are to be noted, returns how many launches it stands for.
     #[inline]
-    pub fn count_launches(self, launches: u64) -> Option<u64> {
-        self.count_work(launches);
+    pub fn count_launches(self, launches: u64, now: f64) -> Option<u64> {
+        self.count_work(launches, now);
         session::current()?.ledger.operands.sample(launches)
     }
 
@@ -177,13 +182,10 @@ impl InHook {
         session::current().and_then(|_| self.record(work))
     }
 
-    #[inline]
+    #[inline(always)]
     fn recorder(self, state: &mut State) -> io::Result<Recorder<'_>> {
-        let session = session::current().map_or_else(session::start, Ok)?;
-        let code_map = state.unwinder.code_map();
-        if !state.local.holds_for(session, code_map.generation) {
-            state.local.renew(session, code_map);
-        }
+        let current = session::current().filter(|session| state.local.holds_for(session, modules::generation()));
+        let session = current.filter(|_| state.unwinder.knows_stack()).map_or_else(|| state.renew(), Ok)?;
         session.ledger.catch_up()?;
         Ok(self.recorder_of(session, state))
     }
@@ -223,6 +225,15 @@ fn give_up_on(error: &io::Error) -> ! {
     stop::give_up(&error.to_string())
 }
 
+impl State {
+    #[cold]
+    fn renew(&mut self) -> io::Result<&'static Session> {
+        let session = session::current().map_or_else(session::start, Ok)?;
+        self.local.renew(session, self.unwinder.code_map());
+        Ok(session)
+    }
+}
+
 impl Local {
     #[inline]
     fn holds_for(&self, session: &Session, generation: u64) -> bool {
@@ -247,7 +258,6 @@ impl Local {
         }
     }
 
-    #[cold]
     fn renew(&mut self, session: &Session, code_map: &CodeMap) {
         if self.session != std::ptr::from_ref(session) as usize {
             *self = Self { session: std::ptr::from_ref(session) as usize, ..Self::default() };

@@ -9,12 +9,14 @@
 //!  ordinary    catch up ─▶ walk ─▶ counters ─▶ live table
 //! ```
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use culeak_record::Kind;
 use culeak_report::pools::Blocks;
 
 use super::{Engine, InHook, Recorder, Thread};
 use crate::guest::{clock, stop};
-use crate::ledger::{Key, Operation, Upkeep};
+use crate::ledger::{Home, Key, Operation, Upkeep};
 use crate::loader::modules;
 use crate::session;
 use crate::stack::Registers;
@@ -23,18 +25,30 @@ use crate::stack::Registers;
 #[inline(always)]
 pub fn try_block_made(start: Registers, pool: &Blocks, device: Option<u32>, address: u64, bytes: u64) -> bool {
     attempt(|recorder| {
-        if recorder.local.segment_searches != 0 || recorder.is_among_first_calls() {
-            return None;
-        }
         let origin = match recorder.thread.engine.get() {
+            _ if recorder.local.segment_searches != 0 => return None,
             Engine::Outside => None,
-            _ if recorder.session.settings.holders => return None,
-            _ => recorder.ledger.backward.caller_index(),
+            Engine::Evaluating(_) => return None,
+            Engine::AfterNode | Engine::InPass => recorder.ledger.backward.caller_index(),
         };
         let account = recorder.known_account(start, Operation { kind: Kind::Block, api: pool.api, device }, origin)?;
-        let now = clock::rough_seconds();
-        let upkeep = recorder.ledger.append_block(account, Key::block(pool, address), bytes, now)?;
-        Some(if recorder.session.budgets.is_sample_due(now) { Upkeep::CatchUp } else { upkeep })
+        recorder.append_block(account, Key::block(pool, address), bytes)
+    })
+}
+
+/// The same, for a pool that does not say where its block is.
+#[inline(always)]
+pub fn try_block_cut(start: Registers, pool: &Blocks, allocator: u64, address: u64, bytes: u64) -> bool {
+    attempt(|recorder| {
+        let segment = recorder.local.latest_segment.as_ref()?;
+        let Home { kind, device } = recorder.ledger.segments.home_in(segment, pool, allocator, address)?;
+        // Its block may be for another thread's line. Before the first such block, no trail is a frameless thread's.
+        if recorder.session.has_frameless_blocks.load(Relaxed) && recorder.is_frameless() {
+            return None;
+        }
+        let account = recorder.known_account(start, Operation { kind, api: pool.api, device }, None)?;
+        recorder.expect_pools_on(pool);
+        recorder.append_block(account, Key::block(pool, address), bytes)
     })
 }
 
@@ -45,6 +59,15 @@ pub fn try_block_freed(pool: &Blocks, address: u64) -> bool {
         let ending = recorder.ending_outside_julia()?;
         recorder.ledger.append_free(Key::block(pool, address), ending)
     })
+}
+
+impl Recorder<'_> {
+    #[inline(always)]
+    fn append_block(&mut self, account: u32, key: Key, bytes: u64) -> Option<Upkeep> {
+        let now = clock::rough_seconds();
+        let upkeep = self.ledger.append_block(account, key, bytes, now)?;
+        Some(if self.session.budgets.is_sample_due(now) { Upkeep::CatchUp } else { upkeep })
+    }
 }
 
 /// `work` must not wait, allocate or change `errno`.

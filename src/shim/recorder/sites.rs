@@ -52,12 +52,15 @@ impl Recorder<'_> {
     /// The index of the site's account, if the thread has a trail to it. `origin` is that of a [`Pass`].
     #[inline(always)]
     pub(super) fn known_account(&mut self, start: Registers, operation: Operation, origin: Option<u32>) -> Option<u32> {
+        if self.is_among_first_calls() {
+            return None;
+        }
         let key = trail_key(self.sources(operation), start, origin);
         self.local.sites.by_trail(key, start, self.unwinder).ok().map(|known| known.index)
     }
 
     #[inline]
-    pub(super) fn is_among_first_calls(&self) -> bool {
+    fn is_among_first_calls(&self) -> bool {
         self.local.first_sites.len() < FIRST_SITES
     }
 

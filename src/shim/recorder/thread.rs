@@ -49,7 +49,9 @@ pub enum Engine {
     #[default]
     Outside,
     Evaluating(Node),
-    /// In a node that was not noted, or after one. After the last come the pass's callbacks, in which FSDP makes gradients.
+    /// After the last node come the pass's callbacks, in which FSDP makes gradients.
+    AfterNode,
+    /// Anywhere from the first node on. Without `--holders`, nodes need not be told apart.
     InPass,
 }
 

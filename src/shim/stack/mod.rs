@@ -72,6 +72,7 @@ pub struct Unwinder {
     rules: Rules,
     described: Described,
     own_stack: Option<Range<usize>>,
+    not_in_shutdown: search::Acquittal,
 }
 
 /// Counts the frames that will be kept, and ends the walk when there are more.
@@ -124,10 +125,16 @@ impl Unwinder {
         on_own_stack(|| {
             self.code_map = CodeMap::current();
             if std::mem::replace(&mut self.validity, self.code_map.validity()) != self.validity {
-                (self.rules, self.described) = Default::default();
+                (self.rules, self.described, self.not_in_shutdown) = Default::default();
             }
             self.own_stack.get_or_insert_with(walk::own_stack);
         });
+    }
+
+    /// Otherwise [`Self::code_map`] has yet to be called on this thread.
+    #[inline]
+    pub fn knows_stack(&self) -> bool {
+        self.own_stack.is_some()
     }
 
     /// Before another thread takes this over.

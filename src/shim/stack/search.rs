@@ -4,13 +4,23 @@ use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::ops::Range;
 
-use super::Unwinder;
 use super::rules::{Code, Cursor, Step};
 use super::walk::{End, NativeFrame, Registers, saved_register_slots, walk};
+use super::{Trail, Unwinder};
 use crate::guest::readable::Window;
 use crate::guest::{self, on_own_stack};
 
 const LONGEST_SEARCH: usize = 1 << 10;
+/// Tracing costs more than a search, and is wasted on stacks that keep changing.
+const SEARCHES_PER_TRAIL: u32 = 16;
+
+/// A stack in which a search has found nothing.
+#[derive(Default)]
+pub(super) struct Acquittal {
+    /// With the stack pointer at its start.
+    trail: Option<(usize, Trail)>,
+    searches: u32,
+}
 
 pub struct CallUnderWay {
     /// An address in the calling function.
@@ -42,6 +52,26 @@ impl<T, F: Fn(NativeFrame, NativeFrame) -> Option<T>> Search<T, F> {
 impl Unwinder {
     pub fn is_called_from(&mut self, function: &Range<usize>) -> bool {
         self.search(|_, caller| function.contains(&caller.address).then_some(())).is_some()
+    }
+
+    /// Asked at each free. A collection makes thousands from one stack, which is then known by its trail.
+    #[inline(never)]
+    pub fn is_in_julias_shutdown(&mut self) -> bool {
+        let start = Registers::here();
+        if self.not_in_shutdown.trail.as_ref().is_some_and(|(sp, trail)| *sp == start.sp && self.is_on(trail, start)) {
+            return false;
+        }
+        let Some(shutdown) = self.code_map.julia.as_ref().map(|julia| julia.shutdown.clone()) else { return false };
+        if self.is_called_from(&shutdown) {
+            return true;
+        }
+        self.not_in_shutdown.searches = (self.not_in_shutdown.searches + 1) % SEARCHES_PER_TRAIL;
+        if self.not_in_shutdown.searches == 0 && self.is_on_own_stack(start) {
+            let mut steps = 0..LONGEST_SEARCH;
+            on_own_stack(|| self.walk_and_learn(start, |_| steps.next().map_or(Break(()), |_| Continue(()))));
+            self.not_in_shutdown.trail = self.trail(start, LONGEST_SEARCH).map(|trail| (start.sp, trail));
+        }
+        false
     }
 
     pub fn call_of(&mut self, function: &Range<usize>) -> Option<CallUnderWay> {

@@ -66,5 +66,7 @@ Threads.@threads :static for _ in 1:2
     on_thread()
 end
 const kept = keep()
+# Enough frees from one stack that the library comes to know it.
+foreach(_ -> check(@ccall libcuda.cuMemFree_v2(take(MiB)::UInt64)::Cint), 1:100)
 drop()
 GC.gc()

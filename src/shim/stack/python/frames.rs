@@ -44,6 +44,11 @@ fn content(start: usize, bytes: usize) -> &'static [u8] {
     unsafe { std::slice::from_raw_parts(start as *const u8, bytes) }
 }
 
+#[inline]
+fn is_dummy(frame: usize, owner: usize) -> bool {
+    field::<u8>(frame, owner) >= 3
+}
+
 impl<'a> Frames<'a> {
     /// # Safety
     /// `state` must be the calling thread's `PyThreadState`, in an interpreter with this layout.
@@ -61,23 +66,27 @@ impl<'a> Frames<'a> {
         self.hash_versions(items, seed).unwrap_or_else(|| self.hash_contents(items, seed))
     }
 
-    /// `None` if a code object has no version.
+    /// `None` if a code object has no version. It reads one cache line of each, since the interpreter has left them cold. The
+    /// tested Pythons, which alone have a `code_version`, run nothing but code objects.
     #[inline]
-    fn hash_versions(mut self, items: usize, mut hash: u64) -> Option<u64> {
-        let Layout { code_version: Some(version), entry: Entry::Dummy(_), instruction, .. } = *self.layout else {
+    fn hash_versions(self, items: usize, mut hash: u64) -> Option<u64> {
+        let Layout { code_version: Some(version), entry: Entry::Dummy(owner), instruction, previous, .. } =
+            *self.layout
+        else {
             return None;
         };
-        for _ in 0..items {
-            match self.next() {
-                Some(Item::Frame(PythonFrame { frame, code, .. })) => {
-                    let version = u64::from(NonZero::new(field::<u32>(code, version))?.get());
-                    hash = mix(hash, version.wrapping_mul(SPREAD) ^ field::<u64>(frame, instruction));
-                }
-                Some(Item::Dummy(_)) => {}
-                None => break,
-            }
+        let frames = std::iter::successors(NonZero::new(self.next), |frame| NonZero::new(field(frame.get(), previous)));
+        for frame in frames.take(items).map(NonZero::get).filter(|&frame| !is_dummy(frame, owner)) {
+            let version = u64::from(NonZero::new(field::<u32>(self.code_of(frame)?, version))?.get());
+            hash = mix(hash, version.wrapping_mul(SPREAD) ^ field::<u64>(frame, instruction));
         }
         Some(hash)
+    }
+
+    /// Moved past what a free-threaded build adds. From 3.14 the low bits of a reference are tags.
+    #[inline]
+    fn code_of(&self, frame: usize) -> Option<usize> {
+        Some(NonZero::new(field::<usize>(frame, self.layout.code) & !3)?.get() + self.layout.head)
     }
 
     #[inline(never)]
@@ -96,11 +105,10 @@ impl<'a> Iterator for Frames<'a> {
     fn next(&mut self) -> Option<Item<'a>> {
         let (layout, frame) = (self.layout, Some(self.next).filter(|&frame| frame != 0)?);
         self.next = field(frame, layout.previous);
-        if matches!(layout.entry, Entry::Dummy(owner) if field::<u8>(frame, owner) >= 3) {
+        if matches!(layout.entry, Entry::Dummy(owner) if is_dummy(frame, owner)) {
             return Some(Item::Dummy(frame));
         }
-        // From 3.14 the low bits of a reference are tags.
-        let code = Some(field::<usize>(frame, layout.code) & !3).filter(|&code| code != 0)? + layout.head;
+        let code = self.code_of(frame)?;
         (field::<usize>(code, OBJECT_TYPE) == self.code_type).then_some(Item::Frame(PythonFrame {
             layout,
             frame,
