@@ -4,6 +4,8 @@
 
 #include <initializer_list>
 
+#include "../../include/culeak.h"
+
 static const int FRAMES = 48, BATCHES = 60, CALLS = 100;
 static CUfunction kernel;
 
@@ -13,6 +15,9 @@ static void report(int number, int64_t bytes) {
 
 static void tensor(int number) { report(number, 512); }  // @tensor
 static void free_tensor(int number) { report(number, -512); }
+static void post(int number) {
+  if (number == 0 && culeak_mark) culeak_mark();  // Any question has the journal posted.
+}
 static void launch(int) { LAUNCH(kernel, nullptr); }
 
 extern "C" NOINLINE void counted(void (*call)(int)) {
@@ -23,7 +28,7 @@ static NOINLINE void descend(int frames) {
   if (frames) return descend(frames - 1);
   for (int batch = 0; batch < BATCHES; batch++) {
     torch_delete_pinned(torch_pinned(8));  // As `.item()` does.
-    for (auto call : {tensor, free_tensor, launch}) counted(call);
+    for (auto call : {tensor, free_tensor, post, launch}) counted(call);
   }
 }
 

@@ -117,7 +117,7 @@ impl Tally {
     }
 
     /// Counts a new resource, or with a count of zero, more bytes for one that is live.
-    #[inline]
+    #[inline(always)]
     pub fn make(&self, gauge: &Gauge, amount: Amount, seconds: f64) {
         self.restore(gauge, amount);
         self.count_call(amount);

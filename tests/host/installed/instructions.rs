@@ -4,7 +4,8 @@ use super::paths;
 use crate::harness::{Program, Run, compile, source};
 
 /// In the order in which the program makes them, under 50 native frames and 12 of Python's.
-const MOST_INSTRUCTIONS: [(&str, u64); 3] = [("a tensor", 2200), ("its free", 500), ("a launch", 80)];
+const MOST_INSTRUCTIONS: [(&str, u64); 4] =
+    [("a tensor", 1400), ("its free", 320), ("posting both", 340), ("a launch", 70)];
 const BATCHES: usize = 60;
 const CALLS_IN_A_BATCH: u64 = 100;
 

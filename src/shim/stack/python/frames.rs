@@ -35,7 +35,7 @@ pub struct PythonFrame<'a> {
 #[inline]
 fn field<T: Copy>(object: usize, offset: usize) -> T {
     // SAFETY: every address in this file is reached from the thread state that `Frames::of` was promised.
-    unsafe { ((object + offset) as *const T).read_volatile() }
+    unsafe { (object.wrapping_add(offset) as *const T).read_volatile() }
 }
 
 #[inline]
@@ -68,17 +68,23 @@ impl<'a> Frames<'a> {
 
     /// `None` if a code object has no version. It reads one cache line of each, since the interpreter has left them cold. The
     /// tested Pythons, which alone have a `code_version`, run nothing but code objects.
-    #[inline]
+    #[inline(always)]
     fn hash_versions(self, items: usize, mut hash: u64) -> Option<u64> {
         let Layout { code_version: Some(version), entry: Entry::Dummy(owner), instruction, previous, .. } =
             *self.layout
         else {
             return None;
         };
-        let frames = std::iter::successors(NonZero::new(self.next), |frame| NonZero::new(field(frame.get(), previous)));
-        for frame in frames.take(items).map(NonZero::get).filter(|&frame| !is_dummy(frame, owner)) {
-            let version = u64::from(NonZero::new(field::<u32>(self.code_of(frame)?, version))?.get());
-            hash = mix(hash, version.wrapping_mul(SPREAD) ^ field::<u64>(frame, instruction));
+        let mut frame = self.next;
+        for _ in 0..items {
+            if frame == 0 {
+                break;
+            }
+            if !is_dummy(frame, owner) {
+                let version = u64::from(NonZero::new(field::<u32>(self.code_of(frame)?, version))?.get());
+                hash = mix(hash, version.wrapping_mul(SPREAD) ^ field::<u64>(frame, instruction));
+            }
+            frame = field(frame, previous);
         }
         Some(hash)
     }
@@ -86,7 +92,7 @@ impl<'a> Frames<'a> {
     /// Moved past what a free-threaded build adds. From 3.14 the low bits of a reference are tags.
     #[inline]
     fn code_of(&self, frame: usize) -> Option<usize> {
-        Some(NonZero::new(field::<usize>(frame, self.layout.code) & !3)?.get() + self.layout.head)
+        Some(NonZero::new(field::<usize>(frame, self.layout.code) & !3)?.get().wrapping_add(self.layout.head))
     }
 
     #[inline(never)]
