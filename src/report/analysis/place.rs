@@ -3,21 +3,12 @@
 use culeak_record::Language;
 
 use crate::symbols::installed::{is_in_python_library, is_language_runtime, is_library_function};
+use crate::symbols::julia;
 use crate::{Location, Owner};
 
-/// Packages that allocate for others. In an installed application, the frame that called them says more.
-const FRAMEWORKS: &[&str] = &[
-    "/torch/",
-    "/torchinductor_",
-    "/triton/",
-    "/cupy/",
-    "/jax/",
-    "/numba/",
-    "/tensorflow/",
-    "/CUDA/",
-    "/GPUArrays/",
-    "-packages/culeak/",
-];
+/// Python's packages that allocate for others. In an installed application, the frame that called them says more.
+const FRAMEWORKS: &[&str] =
+    &["/torch/", "/torchinductor_", "/triton/", "/cupy/", "/jax/", "/numba/", "/tensorflow/", "-packages/culeak/"];
 
 /// A position in `stack`, and whether that frame is the user's own. The first `library_frames` never are.
 pub fn find(stack: &[&Location], library_frames: usize) -> Option<(usize, bool)> {
@@ -49,9 +40,12 @@ pub fn is_application_source(frame: &Location) -> bool {
     let is_standard = !file.starts_with('/') || (is_in_python_library(file) && !file.contains("-packages/"));
     // An environment is often named after its framework.
     let from_package = file.rfind("-packages/").map_or(file, |start| &file[start..]);
-    frame.language != Language::Native
-        && !is_standard
-        && !FRAMEWORKS.iter().any(|package| from_package.contains(package))
+    let is_framework = match frame.language {
+        Language::Native => return false,
+        Language::Python => FRAMEWORKS.iter().any(|package| from_package.contains(package)),
+        Language::Julia => julia::is_framework(file),
+    };
+    !is_standard && !is_framework
 }
 
 fn is_plumbing(frame: &Location) -> bool {
@@ -69,5 +63,24 @@ mod tests {
             is_application_source(&Location { language: Language::Python, file, ..Location::UNKNOWN })
         };
         assert_eq!(["transformers", "torch"].map(is_application), [true, false]);
+    }
+
+    #[test]
+    fn what_cuda_jl_is_made_of_is_no_application() {
+        let is_application = |folder: &str| {
+            let file = Some(format!("{folder}/src/array.jl").into());
+            is_application_source(&Location { language: Language::Julia, file, ..Location::UNKNOWN })
+        };
+        for package in ["CUDA", "CUDACore", "GPUToolbox", "GPUArrays", "cuBLAS", "Adapt"] {
+            assert!(!is_application(&format!("/depot/packages/{package}/2kjXI")), "{package}");
+        }
+        assert!(!is_application("/home/a/CUDA.jl") && !is_application("/julia/share/julia/stdlib/v1.10/Statistics"));
+        assert!(is_application("/depot/packages/Flux/2kjXI"));
+    }
+
+    #[test]
+    fn a_file_keeps_its_root_where_no_directory_is_known() {
+        let frame = Location { file: Some("/app/run.jl".into()), line: Some(3), ..Location::UNKNOWN };
+        assert_eq!([frame.describe(""), frame.describe("/app")], ["/app/run.jl:3", "run.jl:3"]);
     }
 }

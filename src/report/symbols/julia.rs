@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use culeak_record::Language;
 
+use super::installed::is_api_of;
 use crate::words::base_name;
 use crate::{Location, Owner};
 
@@ -28,6 +29,17 @@ pub fn is_installed(file: &str) -> bool {
     // Only Base's files are named by relative paths.
     let is_base = !file.starts_with('/') && file.ends_with(".jl");
     is_base || package_in_depot(file).is_some() || GPU_PACKAGES.iter().any(|package| file.contains(package))
+}
+
+/// Whether it only allocates for others: CUDA.jl with its libraries, what that is built on, or the standard library.
+pub fn is_framework(file: &str) -> bool {
+    let is_named = |package: &str| {
+        let checkout = format!("/{package}/src/");
+        package == "CUDA" || is_api_of("cu", package) || GPU_PACKAGES.contains(&checkout.as_str())
+    };
+    file.contains("/stdlib/v1.")
+        || GPU_PACKAGES.iter().any(|package| file.contains(package))
+        || package_in_depot(file).is_some_and(is_named)
 }
 
 /// From `DEPOT/packages/NAME/SLUG/src/…`, where a slug has five letters and digits.

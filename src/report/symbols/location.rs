@@ -65,7 +65,7 @@ impl Location {
     pub fn describe(&self, directory: &str) -> String {
         let file = self.file();
         let inside_package = file.rsplit_once("-packages/").map(|(_, rest)| rest);
-        let below = || file.strip_prefix(directory).and_then(|rest| rest.strip_prefix('/'));
+        let below = || file.strip_prefix(directory).filter(|_| !directory.is_empty())?.strip_prefix('/');
         let position = self.position(inside_package.or_else(below).unwrap_or(file));
         match &self.function {
             Some(function) if self.language == Language::Julia => {
