@@ -36,9 +36,10 @@ def pytorch(setup: Bench) -> None:
 
 def jax(setup: Bench) -> None:
     with start(setup.with_and_without([sys.executable, HERE / "jax_step.py"]), setup.copies) as teams:
-        warm_up(teams, "step")
-        between = setup.shortened(1 / 4).between(teams, "step")
-        percent_row("JAX step", setup.shortened(1 / 4).switching(teams["culeak"], "step"), between, 2)
+        warm_up(teams, "step", times=20)
+        setup = setup.shortened(1 / 2).side_by_side()
+        between = setup.between(teams, "step")
+        percent_row("JAX step", setup.switching(teams["culeak"], "step"), between, 2)
 
 
 def runtime(setup: Bench) -> None:

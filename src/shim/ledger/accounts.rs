@@ -144,7 +144,7 @@ impl Accounts {
     }
 
     #[inline]
-    pub(super) fn get(&self, index: u32) -> Option<&'static Account> {
+    pub fn get(&self, index: u32) -> Option<&'static Account> {
         self.all.get(index as usize).copied()
     }
 

@@ -4,7 +4,7 @@ use culeak_report::pools::Blocks;
 
 use crate::intercept::{Call, Handle};
 use crate::ledger::Account;
-use crate::recorder::{InHook, routine};
+use crate::recorder::{InHook, Recorder, routine};
 use crate::stack::Registers;
 
 /// What XLA's and TensorFlow's `BFCAllocator` rounds a request up to.
@@ -50,17 +50,20 @@ pub fn free(call: Call<()>, pool: &Blocks, address: Handle) {
 
 /// For a call that may wait while the framework's own threads allocate for it.
 pub fn compute<T>(call: Call<T>) -> T {
-    struct UnderWay(InHook, &'static Account);
+    struct UnderWay(&'static Account);
     impl Drop for UnderWay {
         fn drop(&mut self) {
-            self.0.record_free(|recorder| {
-                recorder.end_computation(self.1);
+            let end = |recorder: &mut Recorder| {
+                recorder.end_computation(self.0);
                 Ok(())
-            });
+            };
+            if !routine::try_end_computation(self.0) {
+                InHook::enter_unchecked().and_then(|in_hook| in_hook.record_free(end));
+            }
         }
     }
-    let begin =
-        |in_hook: InHook| in_hook.record_free(|recorder| Ok(UnderWay(in_hook, recorder.begin_computation(call.name)?)));
-    let _under_way = InHook::enter().and_then(begin);
+    let start = Registers::here();
+    let begin = || InHook::enter()?.record_free(|recorder| recorder.begin_computation(start, call.name));
+    let _under_way = routine::try_begin_computation(start, call.name).or_else(begin).map(UnderWay);
     (call.forward)()
 }

@@ -23,17 +23,32 @@ pub fn may_delegate() -> bool {
 }
 
 impl Recorder<'_> {
-    pub fn begin_computation(&mut self, function: &'static str) -> io::Result<&'static Account> {
-        let stack = self.site(Kind::Free, function, None)?;
+    /// `start` is in a frame of the hook's that is still live.
+    pub fn begin_computation(&mut self, start: Registers, function: &'static str) -> io::Result<&'static Account> {
+        let stack = self.site_from(start, operation_of(function), None)?;
         self.session.computations.lock().push(stack);
         Ok(stack)
     }
 
     pub fn end_computation(&mut self, stack: &Account) {
-        let mut under_way = self.session.computations.lock();
-        if let Some(position) = under_way.iter().position(|other| other.site == stack.site) {
-            under_way.swap_remove(position);
-        }
+        remove(&mut self.session.computations.lock(), stack);
+    }
+
+    /// The same two, for the [routine](super::routine) way.
+    #[inline(always)]
+    pub(super) fn try_begin_computation(
+        &mut self,
+        start: Registers,
+        function: &'static str,
+    ) -> Option<&'static Account> {
+        let stack = self.ledger.accounts.get(self.known_account(start, operation_of(function), None)?)?;
+        self.session.computations.try_lock().filter(|under_way| under_way.len() < under_way.capacity())?.push(stack);
+        Some(stack)
+    }
+
+    #[inline(always)]
+    pub(super) fn try_end_computation(&mut self, stack: &Account) -> Option<()> {
+        self.session.computations.try_lock().map(|mut under_way| remove(&mut under_way, stack))
     }
 
     pub(super) fn block_site(
@@ -66,5 +81,17 @@ impl Recorder<'_> {
         self.session.has_frameless_blocks.store(true, Relaxed);
         let under_way = self.session.computations.lock();
         under_way.first().copied().filter(|first| under_way.iter().all(|other| other.site == first.site))
+    }
+}
+
+#[inline]
+fn operation_of(function: &'static str) -> Operation {
+    Operation { kind: Kind::Free, api: function, device: None }
+}
+
+#[inline]
+fn remove(under_way: &mut Vec<&'static Account>, stack: &Account) {
+    if let Some(position) = under_way.iter().position(|other| other.site == stack.site) {
+        under_way.swap_remove(position);
     }
 }

@@ -100,11 +100,6 @@ impl InHook {
         Some(Self { thread, scope })
     }
 
-    #[inline]
-    fn in_program(thread: &'static Thread) -> Self {
-        Self { thread, scope: Scope::Program }
-    }
-
     /// For hooks that do no harm when they are reached twice for one call, whatever the scope.
     #[inline]
     pub fn enter_unchecked() -> Option<Self> {

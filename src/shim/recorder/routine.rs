@@ -14,9 +14,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use culeak_record::Kind;
 use culeak_report::pools::Blocks;
 
-use super::{Engine, InHook, Recorder, Thread};
+use super::{Engine, InHook, Recorder, Scope, Thread};
 use crate::guest::{clock, stop};
-use crate::ledger::{Home, Key, Operation, Upkeep};
+use crate::ledger::{Account, Home, Key, Operation, Upkeep};
 use crate::loader::modules;
 use crate::session;
 use crate::stack::Registers;
@@ -24,7 +24,7 @@ use crate::stack::Registers;
 /// Returns whether the block has been recorded. `start` must be what the ordinary way is given otherwise.
 #[inline(always)]
 pub fn try_block_made(start: Registers, pool: &Blocks, device: Option<u32>, address: u64, bytes: u64) -> bool {
-    attempt(|recorder| {
+    try_append(|recorder| {
         let origin = match recorder.thread.engine.get() {
             _ if recorder.local.segment_searches != 0 => return None,
             Engine::Outside => None,
@@ -39,7 +39,7 @@ pub fn try_block_made(start: Registers, pool: &Blocks, device: Option<u32>, addr
 /// The same, for a pool that does not say where its block is.
 #[inline(always)]
 pub fn try_block_cut(start: Registers, pool: &Blocks, allocator: u64, address: u64, bytes: u64) -> bool {
-    attempt(|recorder| {
+    try_append(|recorder| {
         let segment = recorder.local.latest_segment.as_ref()?;
         let Home { kind, device } = recorder.ledger.segments.home_in(segment, pool, allocator, address)?;
         // Its block may be for another thread's line. Before the first such block, no trail is a frameless thread's.
@@ -55,10 +55,20 @@ pub fn try_block_cut(start: Registers, pool: &Blocks, allocator: u64, address: u
 /// Returns whether the free has been recorded.
 #[inline(always)]
 pub fn try_block_freed(pool: &Blocks, address: u64) -> bool {
-    attempt(|recorder| {
+    try_append(|recorder| {
         let ending = recorder.ending_outside_julia()?;
         recorder.ledger.append_free(Key::block(pool, address), ending)
     })
+}
+
+#[inline(always)]
+pub fn try_begin_computation(start: Registers, function: &'static str) -> Option<&'static Account> {
+    with_what_is_known(|recorder| recorder.try_begin_computation(start, function))
+}
+
+#[inline(always)]
+pub fn try_end_computation(stack: &Account) -> bool {
+    with_what_is_known(|recorder| recorder.try_end_computation(stack)).is_some()
 }
 
 impl Recorder<'_> {
@@ -70,22 +80,26 @@ impl Recorder<'_> {
     }
 }
 
+#[inline(always)]
+fn try_append(work: impl FnOnce(&mut Recorder) -> Option<Upkeep>) -> bool {
+    let upkeep = with_what_is_known(work);
+    if upkeep == Some(Upkeep::CatchUp) {
+        catch_up();
+    }
+    upkeep.is_some()
+}
+
 /// `work` must not wait, allocate or change `errno`.
 #[inline(always)]
-fn attempt(work: impl FnOnce(&mut Recorder) -> Option<Upkeep>) -> bool {
-    let upkeep = || {
+fn with_what_is_known<T>(work: impl FnOnce(&mut Recorder) -> Option<T>) -> Option<T> {
+    stop::catch_panic(|| {
         let (thread, session) = (Thread::known().filter(|thread| !thread.is_in_a_hook())?, session::current()?);
         let mut state = thread.state.try_borrow_mut().ok()?;
         if stop::has_stopped() || !state.local.holds_for(session, modules::generation()) {
             return None;
         }
-        work(&mut InHook::in_program(thread).recorder_of(session, &mut state))
-    };
-    let Some(upkeep) = stop::catch_panic(upkeep).flatten() else { return false };
-    if upkeep == Upkeep::CatchUp {
-        catch_up();
-    }
-    true
+        work(&mut InHook { thread, scope: Scope::Program }.recorder_of(session, &mut state))
+    })?
 }
 
 /// The ordinary way begins by posting the journal, and ends with a sample if one is due.
