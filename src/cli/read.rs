@@ -67,12 +67,13 @@ impl Reading<'_> {
         bar: &ProgressBar,
     ) -> Vec<Result<ProcessReport, String>> {
         let mut reporter = Reporter::only_for(self.usage, self.settings, self.suppressions);
+        let open = if self.usage == Usage::Totals { culeak_record::open_totals } else { culeak_record::open };
         let read = |path: &PathBuf| {
             bar.inc(1);
             if bar.elapsed() > QUIET_TIME && bar.is_hidden() && bar.length() > Some(1) {
                 bar.set_draw_target(ProgressDrawTarget::stderr());
             }
-            let snapshot = culeak_record::open(path).map_err(|why| format!("cannot read {}: {why}", path.display()))?;
+            let snapshot = open(path).map_err(|why| format!("cannot read {}: {why}", path.display()))?;
             let is_finished = matches!(snapshot.state, State::Exited(_) | State::Killed(_))
                 && !snapshot.notes.iter().any(Note::is_loss);
             if self.keeps_names

@@ -30,6 +30,6 @@ pub use host::unaccounted_host_bytes;
 pub use kind::{Kind, Language, Role};
 pub use names::{Function, Names};
 pub use process::{DeviceInfo, Identity, Module, Note, Process, RUN_VARIABLE, State};
-pub use read::{ReadError, open, parse, peek, peek_at_devices};
+pub use read::{ReadError, open, open_totals, parse, peek, peek_at_devices};
 pub use snapshot::*;
 pub use write::{Contents, NewSite, Writer, plug_closed_streams};

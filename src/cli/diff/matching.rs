@@ -1,6 +1,5 @@
 //! Pairs the sites of two reports.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
@@ -8,6 +7,7 @@ use std::time::SystemTime;
 use culeak_record::{Amount, Kind};
 use culeak_report::words::base_name;
 use culeak_report::{Location, Owner, ProcessReport, Report, Site, group_by};
+use foldhash::HashMap;
 
 /// The sites of one key, over all processes and devices.
 #[derive(Clone, Copy)]
@@ -51,7 +51,7 @@ pub fn changes<'a>(before: &'a Report, after: &'a Report) -> Vec<Change<'a>> {
 
 /// A pool's segments are left out where its blocks are there, so that no byte counts twice.
 fn holdings(report: &Report) -> impl Iterator<Item = Holding<'_>> {
-    let mut by_key = BTreeMap::new();
+    let mut by_key = HashMap::default();
     for process in &report.processes {
         let holds = |site: &&Site| !site.is_visible_segment() && (!site.kind.is_call() || site.kind == Kind::Cost);
         for site in process.sites.iter().filter(holds) {
@@ -59,7 +59,9 @@ fn holdings(report: &Report) -> impl Iterator<Item = Holding<'_>> {
             holding.live = holding.live + site.live;
         }
     }
-    by_key.into_values()
+    let mut holdings: Vec<Holding<'_>> = by_key.into_values().collect();
+    holdings.sort_unstable_by_key(|holding| holding.site.key);
+    holdings.into_iter()
 }
 
 /// Sites that differ only in their lines are paired by key or, if an edit has moved the lines, in their order.

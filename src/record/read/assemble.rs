@@ -18,6 +18,12 @@ use crate::{
 const MOST_SITES: usize = SITE_LIMIT + FREE_SITE_LIMIT + (1 << 14);
 const MOST_DEVICES: usize = 1 << 10;
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Histories {
+    Read,
+    LeftOut,
+}
+
 pub(super) struct Assembly<'a> {
     lenient: &'a Lenient,
     has_process: bool,
@@ -149,7 +155,7 @@ impl<'a> Assembly<'a> {
         new_histories
     }
 
-    pub fn finish(self, header: &Header) -> Snapshot {
+    pub fn finish(self, header: &Header, histories: Histories) -> Snapshot {
         let new_histories =
             self.journal.map(|journal| self.post_journal(journal, header.clock.moments())).unwrap_or_default();
         let mut snapshot = self.snapshot;
@@ -157,15 +163,16 @@ impl<'a> Assembly<'a> {
         snapshot.seconds = header.seconds.get().max(snapshot.clock.last_seconds);
         snapshot.host = Host { bytes: header.host_bytes.get(), samples: header.host_samples.read() };
 
+        let has_history = |site: &Site| histories == Histories::Read && site.kind != Kind::Free;
         self.gauges.iter().for_each(|gauge| gauge.close_peak());
         for (id, (tally, history)) in self.tallies.into_iter().enumerate() {
             let history = history.or_else(|| new_histories.get(&id));
             tally.remember_peak(self.gauges[tally.gauge.get() as usize]);
             let site = &mut snapshot.sites[tally.site.get() as usize];
-            let history = (site.kind != Kind::Free).then(|| tally.read_history(history, snapshot.clock.moments));
+            let history = has_history(site).then(|| tally.read_history(history, snapshot.clock.moments));
             count(site, tally, history.unwrap_or_default());
         }
-        for site in snapshot.sites.iter_mut().filter(|site| site.kind != Kind::Free) {
+        for site in snapshot.sites.iter_mut().filter(|site| has_history(site)) {
             site.history.resize(snapshot.clock.tick_starts.len(), Tick::default());
         }
         snapshot.devices = self.devices.into_iter().map(|(info, words)| device(info, words, &self.gauges)).collect();

@@ -8,7 +8,7 @@ mod lenient;
 use std::io;
 use std::path::Path;
 
-use self::assemble::Assembly;
+use self::assemble::{Assembly, Histories};
 use self::entries::{Entries, Flaw};
 use self::file::Part;
 use self::lenient::Lenient;
@@ -40,8 +40,17 @@ pub(crate) struct Loaded {
 }
 
 pub fn open(path: &Path) -> Result<Snapshot, ReadError> {
+    open_with(path, Histories::Read)
+}
+
+/// Quicker, for a reader that wants only what the sites hold. They get no history.
+pub fn open_totals(path: &Path) -> Result<Snapshot, ReadError> {
+    open_with(path, Histories::LeftOut)
+}
+
+fn open_with(path: &Path, histories: Histories) -> Result<Snapshot, ReadError> {
     let loaded = read_file(path, Part::Whole)?;
-    let mut snapshot = parse_words(&loaded.words, loaded.state)?;
+    let mut snapshot = assemble(&loaded.words, loaded.state, histories)?;
     snapshot.notes.extend(loaded.is_behind.then_some(Note::OnlyACopy));
     Ok(snapshot)
 }
@@ -59,7 +68,7 @@ pub fn peek_at_devices(path: &Path) -> Result<(Process, State, Vec<Device>), Rea
     let entries = Entries::new(&words[Header::LENGTH..], header.version.get()).map_while(Result::ok);
     let mut wanted = entries.filter(|entry| matches!(Tag::from_repr(entry.head.tag), Some(Tag::Gauge | Tag::Device)));
     wanted.try_for_each(|entry| assembly.add(&entry));
-    Ok((masked(process), state, assembly.finish(header).devices))
+    Ok((masked(process), state, assembly.finish(header, Histories::LeftOut).devices))
 }
 
 /// Reads a record that is in no file. If it is unfinished, its state is unknown.
@@ -108,11 +117,15 @@ pub(crate) fn parse_start(words: &[Word]) -> Result<(&Header, Process), ReadErro
 
 /// `unfinished` is the state of a process that has not recorded its end.
 pub(crate) fn parse_words(words: &[Word], unfinished: State) -> Result<Snapshot, ReadError> {
+    assemble(words, unfinished, Histories::Read)
+}
+
+fn assemble(words: &[Word], unfinished: State, histories: Histories) -> Result<Snapshot, ReadError> {
     let (header, process) = parse_start(words)?;
     let lenient = Lenient::default();
     let mut assembly = Assembly::new(&lenient);
     let flaw = add_entries(&mut assembly, header, &words[Header::LENGTH..]).err();
-    let mut snapshot = assembly.finish(header);
+    let mut snapshot = assembly.finish(header, histories);
     snapshot.state = header.ending().unwrap_or(unfinished);
     snapshot.process = masked(process);
     snapshot.notes.extend(lenient.note());

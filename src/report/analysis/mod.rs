@@ -38,7 +38,7 @@ pub enum Usage {
     Any,
     /// The text format, which shows no site's history and few of the libraries' frames.
     Text,
-    /// Comparing what sites hold. They get neither a history nor a verdict.
+    /// Comparing what sites hold. They need no history and get no verdict, and the only findings are gaps in the record.
     Totals,
 }
 
@@ -54,6 +54,7 @@ pub struct Analysis {
     pub is_native: bool,
     pub is_julia: bool,
     pub leaks: Leaks,
+    pub usage: Usage,
     /// For each of the record's sites, the one that it became part of.
     ids: Vec<u32>,
 }
@@ -122,7 +123,7 @@ impl Analysis {
             && locations.iter().all(|at| at.language == Language::Native && at.owner != Owner::Interpreter);
         let rises = vec![None; sites.len()];
         let mut analysis =
-            Self { leaks: settings.leaks, snapshot, locations, rises, sites, tallies, is_native, is_julia, ids };
+            Self { leaks: settings.leaks, usage, snapshot, locations, rises, sites, tallies, is_native, is_julia, ids };
         if usage != Usage::Totals {
             judge::give_verdicts(&mut analysis, counts_launches);
         }

@@ -38,7 +38,7 @@ use crate::analysis::Analysis;
 use crate::filter::Filter;
 use crate::tally::group_by;
 use crate::words::{bytes, counted, sum};
-use crate::{Rule, Site};
+use crate::{Rule, Site, Usage};
 
 type Find = fn(&Scope<'_>) -> Vec<Finding>;
 
@@ -69,6 +69,7 @@ const RULES: [(Rule, Find); 20] = [
 pub(crate) fn find_all(analysis: &Analysis, filter: &Filter) -> Vec<Finding> {
     let mut findings: Vec<Finding> = RULES
         .iter()
+        .filter(|(rule, _)| analysis.usage != Usage::Totals || *rule == Rule::IncompleteRecord)
         .flat_map(|&(rule, find)| find(&Scope { analysis, filter, rule, suspects: OnceCell::new() }))
         .collect();
     for finding in &mut findings {
