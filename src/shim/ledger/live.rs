@@ -7,7 +7,9 @@ use hashbrown::hash_table::{Entry, OccupiedEntry, VacantEntry};
 
 use crate::guest::{Guard, Lock, boxed_array, mix};
 
-const SHARDS: usize = 1024;
+/// More would spare threads some waiting, and spread one thread's few hundred addresses over too many cache lines.
+const SHARDS: usize = 64;
+const DEPARTED_IN_A_SHARD: usize = 64;
 /// A pool has a lock of its own, so spreading its blocks would gain nothing and cost a cache miss for each.
 const SHARD_OF_BLOCKS: usize = 0;
 /// No address has more. A block's key has its pool's number above them.
@@ -148,10 +150,15 @@ impl Departed {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Shard {
     entries: HashTable<LiveResource>,
-    departed: [Departed; 4],
+    departed: Box<[Departed; DEPARTED_IN_A_SHARD]>,
+}
+
+impl Default for Shard {
+    fn default() -> Self {
+        Self { entries: HashTable::new(), departed: boxed_array() }
+    }
 }
 
 impl Shard {
@@ -258,7 +265,7 @@ impl LiveTable {
 
     #[inline]
     fn departed_slot(hash: u64) -> usize {
-        (hash >> 48) as usize % 4
+        (hash >> 48) as usize % DEPARTED_IN_A_SHARD
     }
 }
 
