@@ -10,7 +10,7 @@ from workers import start
 
 def allocations(setup: Bench) -> None:
     worker = setup.compile("cc", "allocate.c", "-fomit-frame-pointer", "-pthread", "-ldl")
-    setup, cores = setup.shortened(1 / 8), len(os.sched_getaffinity(0))
+    setup, cores = setup.scaled(1 / 8), len(os.sched_getaffinity(0))
     with start(setup.with_and_without([worker, setup.build_dir / "libculeak_sim.so"])) as teams:
         (plain,), (watched,) = teams.values()
         one = setup.alternate(
@@ -30,7 +30,7 @@ def start_up(setup: Bench) -> None:
     command = [setup.compile("cc", "spawn.c")]
     libraries = {"plain": "", "empty": str(empty), "culeak": setup.watched["LD_PRELOAD"]}
     with start({name: ([*command, library], {}) for name, library in libraries.items()}) as teams:
-        timings = setup.shortened(1 / 8).alternate({name: team[0].timer("20") for name, team in teams.items()})
+        timings = setup.scaled(1 / 8).alternate({name: team[0].timer("20") for name, team in teams.items()})
     details = ", ".join(f"{name} {duration(timings.median(name))}" for name in libraries)
     row("starting a process without CUDA", timings.median("culeak") / timings.median("empty"), 2, details)
 

@@ -15,21 +15,21 @@ def pytorch(setup: Bench) -> None:
         # Switching leaves the books incomplete, so it comes second.
         between = setup.side_by_side().between(teams, "step")
         rise = watched[0].ask("resident") - plain[0].ask("resident")
-        percent_row("training step", setup.side_by_side().switching(watched, "step"), between, 1)
+        percent_row("training step", setup.scaled(2).side_by_side().switching(watched, "step"), between, 1)
         row("MiB of memory for the training", rise / 2**20, 32, "resident, before the report")
 
         warm_up(teams, "generate")
-        between = setup.shortened(1 / 2).between(teams, "generate")
-        percent_row("a generated token", setup.shortened(1 / 2).switching(watched, "generate"), between, 1)
+        between = setup.scaled(1 / 2).between(teams, "generate")
+        percent_row("a generated token", setup.scaled(1 / 2).switching(watched, "generate"), between, 1)
 
         warm_up(teams, "empty")
         tensors, steps = (
-            setup.shortened(1 / 8).alternate(
+            setup.scaled(1 / 8).alternate(
                 {"plain": plain[0].timer(work), "recorder": plain[0].timer(f"recorded {work}")}
             )
             for work in ("empty", "step")
         )
-        switched = setup.shortened(1 / 8).switching(watched, "empty")
+        switched = setup.scaled(1 / 8).switching(watched, "empty")
         ratio_row("torch.empty", switched, "PyTorch's recorder adds", tensors.added("recorder").value, 0.05)
         print(f"     PyTorch's recorder adds {steps.share('recorder').percent()} to the training step")
 
@@ -37,7 +37,7 @@ def pytorch(setup: Bench) -> None:
 def jax(setup: Bench) -> None:
     with start(setup.with_and_without([sys.executable, HERE / "jax_step.py"]), setup.copies) as teams:
         warm_up(teams, "step", times=20)
-        setup = setup.shortened(1 / 2).side_by_side()
+        setup = setup.scaled(1 / 2).side_by_side()
         between = setup.between(teams, "step")
         percent_row("JAX step", setup.switching(teams["culeak"], "step"), between, 2)
 
@@ -46,14 +46,14 @@ def runtime(setup: Bench) -> None:
     command = [setup.compile("nvcc", "runtime.cu", "-arch=native")]
     with start(setup.with_and_without(command), setup.copies) as teams:
         warm_up(teams, "launch")
-        between = setup.shortened(1 / 8).between(teams, "launch")
-        percent_row("kernel launch", setup.shortened(1 / 8).switching(teams["culeak"], "launch"), between, 0.5)
+        between = setup.scaled(1 / 8).between(teams, "launch")
+        percent_row("kernel launch", setup.scaled(1 / 8).switching(teams["culeak"], "launch"), between, 0.5)
 
         with start({"sanitizer": (["compute-sanitizer", "--leak-check", "full", *command], {})}) as peer:
             warm_up(peer, "allocate")
             timers = {"plain": teams["plain"][0].timer("allocate"), "sanitizer": peer["sanitizer"][0].timer("allocate")}
-            peers_seconds = setup.shortened(1 / 16).alternate(timers).added("sanitizer").value
-        pairs = setup.shortened(1 / 8).between(teams, "allocate")
+            peers_seconds = setup.scaled(1 / 16).alternate(timers).added("sanitizer").value
+        pairs = setup.scaled(1 / 8).between(teams, "allocate")
         ratio_row("cudaMallocAsync and its free", pairs, "compute-sanitizer adds", peers_seconds, 0.02)
 
 

@@ -76,8 +76,8 @@ class Bench:
         subprocess.run([compiler, "-O2", "-g", HERE / source, "-o", program, *flags], check=True)
         return program
 
-    def shortened(self, share: float) -> Bench:
-        """For work so quick that it needs less time."""
+    def scaled(self, share: float) -> Bench:
+        """For work that needs less time than most, or more."""
         return replace(self, seconds=self.seconds * share)
 
     def side_by_side(self) -> Bench:

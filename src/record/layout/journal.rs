@@ -11,7 +11,7 @@
 //!   in tallies   │      pending       │
 //! ```
 //!
-//! A reader copies the journal before the tallies that it names, since it comes before them in the file. If the writer posts
+//! A reader copies the journal before the gauges and the tallies, since it comes before them in the file. If the writer posts
 //! a batch in between, those events would count twice. So each tally has the number of its latest event, and a reader that
 //! finds a tally ahead of its copy of the journal leaves the journal alone.
 

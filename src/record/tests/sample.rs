@@ -87,7 +87,7 @@ pub fn names() -> Names {
 fn write_growth(writer: &mut Writer, site: SiteId) -> io::Result<()> {
     let info = DeviceInfo { ordinal: 0, name: Some("GPU".into()), uuid: None, capacity: Some(1024 * MIB) };
     let (header, device, (gauge_id, gauge)) = (writer.header(), writer.device(&info)?, writer.gauge(Some(0))?);
-    let journal = writer.journal()?;
+    let journal = writer.journal();
     let (tally_id, tally) = writer.tally(site, Kind::Device, Role::Program, gauge_id)?;
     let (history, highs) = (writer.history(tally_id)?, writer.highs(tally_id)?);
     let revisits = writer.revisits(tally_id)?;

@@ -26,6 +26,7 @@ const LARGEST_CHUNK: usize = 8 << 20;
 pub struct Writer {
     header: &'static Header,
     process: Option<&'static ProcessWords>,
+    journal: Option<&'static Journal>,
     file: Option<RecordFile>,
     /// Why there is no file, or why it lacks the later chunks, until that has been told.
     file_error: Option<io::Error>,
@@ -71,10 +72,12 @@ impl Writer {
         let contents = Box::leak(Box::new(Contents { header, chunks: boxcar::vec![chunk] }));
         let unused = &chunk[Header::LENGTH..];
         let (bytes, counts) = (FIRST_CHUNK, [0; _]);
-        let mut writer = Self { header, process: None, file, file_error, contents, unused, bytes, counts };
+        let mut writer =
+            Self { header, process: None, journal: None, file, file_error, contents, unused, bytes, counts };
         let json = serde_json::to_vec(&describe(writer.path().unwrap_or(Path::new(""))))?;
         writer.process = Some(writer.append(Tag::Process, &json, |_| ())?.1);
         writer.note_end_of_devices();
+        writer.journal = Some(writer.append_blank(Tag::Journal)?);
         if let Some(Err(error)) = writer.file.as_ref().map(RecordFile::reveal) {
             (writer.file, writer.file_error) = (None, Some(error));
         }
@@ -87,6 +90,10 @@ impl Writer {
 
     pub fn header(&self) -> &'static Header {
         self.header
+    }
+
+    pub fn journal(&self) -> &'static Journal {
+        self.journal.expect("a writer begins with its journal")
     }
 
     pub fn path(&self) -> Option<&Path> {
@@ -191,11 +198,6 @@ impl Writer {
             tally.is_in_use.set((role != Role::Segment).into());
             tally.is_held.set((!kind.is_block() && kind != Kind::Imported).into());
         })
-    }
-
-    /// Before any tally that it will name.
-    pub fn journal(&mut self) -> io::Result<&'static Journal> {
-        self.append_blank(Tag::Journal)
     }
 
     pub fn history(&mut self, tally: u32) -> io::Result<&'static History> {

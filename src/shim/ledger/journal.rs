@@ -6,7 +6,7 @@
 
 use std::io;
 
-use culeak_record::layout::{Change, Event};
+use culeak_record::layout::{Change, Event, Journal};
 
 use super::live::LiveResource;
 use super::{ContextId, Ending, Key, Ledger, stream};
@@ -30,8 +30,7 @@ impl Ledger {
     /// `account` is the index of a block's account in the shared lane.
     #[inline(always)]
     pub fn append_block(&self, account: u32, key: Key, bytes: u64, now: f64) -> Option<Upkeep> {
-        let journal =
-            self.accounts.journal().filter(|_| !stream::IS_RECORDED && !self.failures.await_success(bytes))?;
+        let journal = self.open_journal().filter(|_| !self.failures.await_success(bytes))?;
         let mut blocks = self.resources.live.try_lock_blocks().filter(|_| !journal.is_full())?;
         let vacancy = blocks.vacancy(key)?;
         let (moment, has_new_tick) = self.header.clock.advance(1, now);
@@ -42,7 +41,7 @@ impl Ledger {
 
     #[inline(always)]
     pub fn append_free(&self, key: Key, ending: Ending) -> Option<Upkeep> {
-        let journal = self.accounts.journal().filter(|_| !stream::IS_RECORDED && ending != Ending::Reclaimed)?;
+        let journal = self.open_journal().filter(|_| ending != Ending::Reclaimed)?;
         let mut blocks = self.resources.live.try_lock_blocks().filter(|_| !journal.is_full())?;
         let freed = blocks.occupant(key).filter(|entry| !entry.get().is_reclaimed())?.remove().0;
         journal.append(self.accounts.end_of(&freed, ending == Ending::Collected));
@@ -52,9 +51,12 @@ impl Ledger {
     /// Posts the pending events, and gives its time to a tick that one of them began.
     #[inline]
     pub fn catch_up(&self) -> io::Result<()> {
-        self.accounts
-            .journal()
-            .filter(|journal| !journal.is_empty())
-            .map_or(Ok(()), |journal| self.accounts.post_journal(journal))
+        if self.accounts.journal.is_empty() { Ok(()) } else { self.accounts.post_journal() }
+    }
+
+    /// The build that records the corpus logs events on the ordinary way.
+    #[inline(always)]
+    fn open_journal(&self) -> Option<&'static Journal> {
+        (!stream::IS_RECORDED).then_some(self.accounts.journal)
     }
 }

@@ -1,6 +1,6 @@
-//! Records a tensor from a known site, or its free, with as little code as will do.
+//! Records a pool's block from a known site, or its free, with as little code as will do.
 //!
-//! That is nearly every event of a PyTorch program, and each finds the processor's caches full of PyTorch's code. So its cost
+//! That is nearly every event of a PyTorch or JAX program, and each finds the processor's caches full of their code. So its cost
 //! follows the amount of code that runs. The ordinary way saves `errno`, prepares to be abandoned, and posts to the site's
 //! counters. This way needs none of it, because it only looks at what the thread already knows and appends to the journal:
 //!
@@ -25,8 +25,10 @@ use crate::stack::Registers;
 #[inline(always)]
 pub fn try_block_made(start: Registers, pool: &Blocks, device: Option<u32>, address: u64, bytes: u64) -> bool {
     try_append(|recorder| {
+        if recorder.local.segment_searches != 0 {
+            return None;
+        }
         let origin = match recorder.thread.engine.get() {
-            _ if recorder.local.segment_searches != 0 => return None,
             Engine::Outside => None,
             Engine::Evaluating(_) => return None,
             Engine::AfterNode | Engine::InPass => recorder.ledger.backward.caller_index(),
