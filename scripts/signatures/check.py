@@ -52,7 +52,7 @@ def our_functions() -> Iterator[Function]:
         for macro, block in re.findall(r"(?ms)^(?:\w+::)*(hooks|driver)! \{(.*?)^\}", source):
             types = Declarations([types_of[path], *types_of.values()])
             if macro == "hooks":
-                found = re.findall(r"\bfn ([\w\s|]+)\(([^)]*)\)\s*->\s*([^=]+?)(?:, unless [^=]+)?\s*=", block)
+                found = re.findall(r"\bfn ([\w\s|]+)\(([^)]*)\)\s*->\s*([^=]+?)(?:,\s+unless [^=]+)?\s*=", block)
                 expected = len(re.findall(r"(?m)^    fn ", block))
             else:
                 found = [(*parts, "i32") for parts in re.findall(r'= ("[^(]*)\((.*)\);', block)]

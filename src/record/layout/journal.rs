@@ -110,6 +110,11 @@ impl Journal {
         tally.latest_event.publish(number);
     }
 
+    /// No event comes before the first moment, so such a one has been zeroed.
+    pub(crate) fn is_possible(&self) -> bool {
+        self.pending().all(|(_, event)| event.moment != 0)
+    }
+
     /// Whether the tally was copied after the writer had posted an event that is pending in this copy of the journal.
     pub(crate) fn is_behind(&self, tally: &Tally) -> bool {
         tally.latest_event.get() > self.posted.get()

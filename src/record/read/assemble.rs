@@ -78,7 +78,9 @@ impl<'a> Assembly<'a> {
                 let history: &History = lenient.fields(entry)?;
                 self.tallies.get_mut(history.tally.get() as usize)?.1 = Some(history);
             }
-            Tag::Journal => self.journal = Some(lenient.fields(entry)?),
+            Tag::Journal => {
+                self.journal = Some(lenient.fields(entry).filter(|journal: &&Journal| journal.is_possible())?)
+            }
             Tag::Highs => {
                 let highs: &Highs = lenient.fields(entry)?;
                 let site = at(&self.tallies, highs.tally.get())?.0.site.get();

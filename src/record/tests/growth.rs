@@ -90,3 +90,13 @@ fn pending_events_count_unless_the_writer_posted_them_during_the_reading() {
     let mebibytes = |count: u64| Amount { count, bytes: count << 20 };
     assert_eq!([live(0, 0), live(2, 2), live(2, 1)], [75, 73, 75].map(mebibytes));
 }
+
+#[test]
+fn a_pending_event_that_has_been_zeroed_is_damage() {
+    let zeroed = rewritten(|entries| {
+        let journal = &mut first(entries, Tag::Journal).fields;
+        journal[1] -= 1;
+        journal[2..].fill(0);
+    });
+    assert!(matches!(zeroed.notes[..], [Note::Damaged { .. }]));
+}

@@ -26,7 +26,7 @@ fn a_run_passes_only_if_every_record_that_was_begun_is_whole() {
         ("truncate -s 0 records/*", "the file is empty"),
         ("truncate -s 100 records/*", "cut or damaged"),
         ("truncate -s 4096 records/*", "cut or damaged"),
-        ("dd if=/dev/zero of=$(echo records/*) bs=4096 seek=1 count=1 conv=notrunc", "cut or damaged"),
+        ("dd if=/dev/zero of=$(echo records/*) bs=4096 seek=2 count=1 conv=notrunc", "cut or damaged"),
         (r#"(ulimit -f 1; "$0" > /dev/null 2>&1)"#, "1 of 3 records is missing"),
     ] {
         let (status, text, report) = gate(&format!(r#""$0"; {mishap}; "$0""#), &service());
