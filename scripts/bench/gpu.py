@@ -15,7 +15,7 @@ def pytorch(setup: Bench) -> None:
         # Switching leaves the books incomplete, so it comes second.
         between = setup.side_by_side().between(teams, "step")
         rise = watched[0].ask("resident") - plain[0].ask("resident")
-        percent_row("training step", setup.scaled(2).side_by_side().switching(watched, "step"), between, 1)
+        percent_row("training step", setup.scaled(3).side_by_side().switching(watched, "step"), between, 1)
         row("MiB of memory for the training", rise / 2**20, 32, "resident, before the report")
 
         warm_up(teams, "generate")
@@ -37,17 +37,16 @@ def pytorch(setup: Bench) -> None:
 def jax(setup: Bench) -> None:
     with start(setup.with_and_without([sys.executable, HERE / "jax_step.py"]), setup.copies) as teams:
         warm_up(teams, "step", times=20)
-        setup = setup.scaled(1 / 2).side_by_side()
         between = setup.between(teams, "step")
-        percent_row("JAX step", setup.switching(teams["culeak"], "step"), between, 2)
+        percent_row("JAX step", setup.scaled(2).switching(teams["culeak"], "step"), between, 2)
 
 
 def runtime(setup: Bench) -> None:
     command = [setup.compile("nvcc", "runtime.cu", "-arch=native")]
     with start(setup.with_and_without(command), setup.copies) as teams:
         warm_up(teams, "launch")
-        between = setup.scaled(1 / 8).between(teams, "launch")
-        percent_row("kernel launch", setup.scaled(1 / 8).switching(teams["culeak"], "launch"), between, 0.5)
+        between = setup.scaled(1 / 2).between(teams, "launch")
+        percent_row("kernel launch", setup.scaled(1 / 2).switching(teams["culeak"], "launch"), between, 0.5)
 
         with start({"sanitizer": (["compute-sanitizer", "--leak-check", "full", *command], {})}) as peer:
             warm_up(peer, "allocate")

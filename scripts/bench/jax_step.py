@@ -13,8 +13,6 @@ for _ in sys.stdin:
     started, hidden = time.perf_counter(), inputs
     for _layer in range(25):
         hidden = jnp.tanh(hidden @ weights + inputs) * inputs
-    seconds = time.perf_counter() - started
-    # The GPU keeps up. Waiting for its last kernel would only time the other workers' turns there.
     hidden.block_until_ready()
     del hidden
-    print(seconds, flush=True)
+    print(time.perf_counter() - started, flush=True)

@@ -4,7 +4,7 @@ use culeak_report::pools::{Blocks, PYTORCH};
 use linkme::distributed_slice;
 
 use super::calls;
-use crate::guest::{contain, keep_errno};
+use crate::guest::{contain, keep_errno, stop};
 use crate::intercept::{Call, Handle, hook, hooks};
 use crate::loader::{Modules, redirect, unexported};
 use crate::recorder::{FRACTIONS, InHook, Scope, routine};
@@ -51,7 +51,7 @@ pub fn watch_limit(modules: &Modules) -> Option<()> {
 hooks! {
     fn _ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE | _ZN3c1027reportMemoryUsageToProfilerEPvlllNS_6DeviceE(
         address: Handle, bytes: i64, allocated: u64, reserved: u64, device: Device,
-    ) -> (), unless (device.kind != CUDA || bytes == 0) = |call| {
+    ) -> (), unless (device.kind != CUDA || bytes == 0 || stop::has_stopped()) = |call| {
         if bytes < 0 {
             calls::freed(POOL, address);
             // If it comes here again, past another interposer, there is nothing left to free.
