@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Measures what the library costs on a GPU, beside its peers. Needs PyTorch, JAX, nvcc and compute-sanitizer."""
 
+import statistics
 import sys
 
 from figures import row
@@ -14,7 +15,7 @@ def pytorch(setup: Bench) -> None:
         warm_up(teams, "step", times=10)
         # Switching leaves the books incomplete, so it comes second.
         between = setup.side_by_side().between(teams, "step")
-        rise = watched[0].ask("resident") - plain[0].ask("resident")
+        rise = statistics.median(ours.ask("resident") - other.ask("resident") for ours, other in zip(watched, plain))
         percent_row("training step", setup.scaled(3).side_by_side().switching(watched, "step"), between, 1)
         row("MiB of memory for the training", rise / 2**20, 32, "resident, before the report")
 

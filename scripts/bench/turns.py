@@ -122,8 +122,9 @@ class Bench:
         """Between processes, which is what users get. Two copies of one program differ for as long as they live."""
 
         def ask_when_warm(worker: Worker) -> float:
+            """The library's samples come by the clock, so a worker that mostly waits has far more of them for each step."""
             worker.ask(work)
-            return worker.ask(work)
+            return statistics.median(worker.ask(work) for _ in range(3))
 
         def play(matches: Sequence[Mapping[str, Timer]]) -> Groups:
             rounds = [[take_turn(match) for match in matches] for _ in self.rounds(fewest=3)]

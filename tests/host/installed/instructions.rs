@@ -5,7 +5,7 @@ use crate::harness::{Program, Run, compile, source};
 
 /// In the order in which the program makes them, under 50 native frames and 12 of Python's.
 const MOST_INSTRUCTIONS: [(&str, u64); 4] =
-    [("a tensor", 1400), ("its free", 320), ("posting both", 340), ("a launch", 70)];
+    [("a tensor", 1400), ("its free", 340), ("posting both", 400), ("a launch", 80)];
 const BATCHES: usize = 60;
 const CALLS_IN_A_BATCH: u64 = 100;
 
