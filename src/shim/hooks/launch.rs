@@ -48,7 +48,7 @@ hooks! {
     fn cuCtxSetLimit(limit: u32, value: u64) -> Status = |call| look_closer(call, Use::Limit);
     fn cuFuncLoad(kernel: Handle) -> Status = |call| watch(call, kernel);
     fn cuKernelGetFunction | cuLibraryGetModule(loaded: Ptr<Handle>, source: Handle) -> Status,
-        unless (familiar::passes(familiar::look_up_of(source))) = |call| watch(call, source);
+        unless (familiar::passes(familiar::look_up_of(source))) = |call| watch_look_up(call, source);
     fn cuLibraryGetGlobal | cuModuleGetGlobal_v2(address: Any, bytes: Any, source: Handle, name: Any) -> Status = |call|
         watch(call, source);
     fn cuModuleGetFunction(kernel: Ptr<Handle>, module: Handle, name: Ptr<u8>) -> Status = |call|
@@ -72,13 +72,23 @@ fn watch_launch(call: Call<Status>, kernel: Handle, arguments: Arguments) -> Sta
     status
 }
 
+/// Only the hooks that ask [`familiar::passes`] may take a place in its table.
+fn watch_look_up(call: Call<Status>, source: Handle) -> Status {
+    watch_with(call, source, |now| familiar::admit_late(familiar::look_up_of(source), now))
+}
+
 fn watch(call: Call<Status>, handle: u64) -> Status {
+    watch_with(call, handle, |_| ())
+}
+
+#[inline]
+fn watch_with(call: Call<Status>, handle: u64, if_routine: impl FnOnce(f64)) -> Status {
     let Some(in_hook) = InHook::enter_unchecked() else { return (call.forward)() };
     let now = clock::rough_seconds();
     if !in_hook.is_routine(call.name, handle, now) {
         return look_closer(call, Use::Other(handle));
     }
-    familiar::admit_late(familiar::look_up_of(handle), now);
+    if_routine(now);
     (call.forward)()
 }
 
