@@ -28,7 +28,7 @@ const TASK_STATE_MAKERS: [&str; 5] = ["create_stream", "default_rng", "handle", 
 pub fn is_installed(file: &str) -> bool {
     // Only Base's files are named by relative paths.
     let is_base = !file.starts_with('/') && file.ends_with(".jl");
-    is_base || package_in_depot(file).is_some() || GPU_PACKAGES.iter().any(|package| file.contains(package))
+    is_base || package_in_depot(file).is_some() || is_in_gpu_package(file)
 }
 
 /// Whether it only allocates for others: CUDA.jl with its libraries, what that is built on, or the standard library.
@@ -37,9 +37,11 @@ pub fn is_framework(file: &str) -> bool {
         let checkout = format!("/{package}/src/");
         package == "CUDA" || is_api_of("cu", package) || GPU_PACKAGES.contains(&checkout.as_str())
     };
-    file.contains("/stdlib/v1.")
-        || GPU_PACKAGES.iter().any(|package| file.contains(package))
-        || package_in_depot(file).is_some_and(is_named)
+    file.contains("/stdlib/v1.") || is_in_gpu_package(file) || package_in_depot(file).is_some_and(is_named)
+}
+
+fn is_in_gpu_package(file: &str) -> bool {
+    GPU_PACKAGES.iter().any(|package| file.contains(package))
 }
 
 /// From `DEPOT/packages/NAME/SLUG/src/…`, where a slug has five letters and digits.

@@ -66,25 +66,21 @@ pub(super) fn abandon() -> ! {
 
 /// `None` if the work panicked or gave up, either of which has stopped the recording.
 #[inline]
-pub fn contain<T>(work: impl FnOnce() -> T) -> Option<T> {
+pub fn contain<F: FnOnce() -> T, T>(work: F) -> Option<T> {
     extern "C" fn run<F: FnOnce() -> T, T>(task: *mut ()) {
         // SAFETY: the pointer is to the task below, which nothing else touches until this returns.
         let (work, result) = unsafe { &mut *task.cast::<(Option<F>, Option<T>)>() };
         *result = work.take().and_then(catch_panic);
     }
-    #[inline]
-    fn start<F: FnOnce() -> T, T>(work: F) -> Option<T> {
-        let (mut task, way_out) = ((Some(work), None), &thread_words().way_out);
-        let (outer, fork_depth) = (way_out.get(), fork::depth());
-        // SAFETY: `run` is given the task that it expects, and the cell outlives the call.
-        let was_abandoned = unsafe { call_with_way_out((&raw mut task).cast(), run::<F, T>, way_out.as_ptr()) };
-        way_out.set(outer);
-        if was_abandoned {
-            fork::return_to(fork_depth);
-        }
-        task.1
+    let (mut task, way_out) = ((Some(work), None), &thread_words().way_out);
+    let (outer, fork_depth) = (way_out.get(), fork::depth());
+    // SAFETY: `run` is given the task that it expects, and the cell outlives the call.
+    let was_abandoned = unsafe { call_with_way_out((&raw mut task).cast(), run::<F, T>, way_out.as_ptr()) };
+    way_out.set(outer);
+    if was_abandoned {
+        fork::return_to(fork_depth);
     }
-    start(work)
+    task.1
 }
 
 /// Enough for work that never gives up, since it neither allocates nor waits for a lock.

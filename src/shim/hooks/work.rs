@@ -24,7 +24,7 @@ fn forward(call: Call<Status>) -> Status {
         familiar::admit_late(COPIES, now);
         // A loop may do nothing but copy, and still leak on the host.
         if session::current().is_some_and(|session| session.budgets.is_sample_due(now)) {
-            InHook::enter().and_then(|in_hook| in_hook.record(|_| Ok(())));
+            InHook::catch_up();
         }
     }
     (call.forward)()

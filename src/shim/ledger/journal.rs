@@ -21,7 +21,7 @@ pub enum Upkeep {
 
 impl Upkeep {
     #[inline]
-    pub fn if_so(is_due: bool) -> Self {
+    fn if_so(is_due: bool) -> Self {
         if is_due { Self::CatchUp } else { Self::Nothing }
     }
 }

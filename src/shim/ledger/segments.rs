@@ -62,7 +62,6 @@ pub struct Home {
 #[derive(Clone, Copy)]
 pub struct KnownSegment {
     pub account: &'static Account,
-    home: Home,
     pool: u8,
     allocator: u64,
     extent: Extent,
@@ -70,6 +69,7 @@ pub struct KnownSegment {
 }
 
 impl Home {
+    #[inline]
     pub fn of(segment: &Account) -> Self {
         let kind = if segment.operation.kind.is_pinned() { Kind::PinnedBlock } else { Kind::Block };
         Self { kind, device: segment.operation.device }
@@ -142,9 +142,8 @@ impl Segments {
             Some(found)
         })?;
         let account = self.resources.account_of(&extent.resource).ok()?;
-        let home = Home::of(account);
-        known.homes.insert(allocator, home);
-        Some(KnownSegment { account, home, pool: pool.number, allocator, extent, ended_segments })
+        known.homes.insert(allocator, Home::of(account));
+        Some(KnownSegment { account, pool: pool.number, allocator, extent, ended_segments })
     }
 
     /// The block's home, if [`Self::around`] would give the same segment again.
@@ -155,7 +154,7 @@ impl Segments {
             && segment.ended_segments == self.resources.ended_segments.load(Relaxed)
             // The journal does not tell of a block that was another pool's segment.
             && !segment.account.operation.kind.is_block();
-        is_same.then_some(segment.home)
+        is_same.then(|| Home::of(segment.account))
     }
 
     pub fn home_of(&self, allocator: u64) -> Option<Home> {

@@ -113,7 +113,7 @@ impl InHook {
     #[inline]
     pub fn is_routine(self, function: &'static str, handle: u64, now: f64) -> bool {
         let (Some(session), Ok(state)) = (session::current(), self.thread.state.try_borrow()) else { return true };
-        state.local.holds_for(session, modules::generation())
+        state.local.holds_for(session)
             && state.local.first_uses.contains(&state.local.use_key(&session.ledger, function, handle))
             && !session.budgets.is_sample_due(now)
     }
@@ -171,6 +171,13 @@ impl InHook {
         guest::keep_errno(|| guest::contain(work))
     }
 
+    /// Records nothing. Like any recording, it begins by posting the journal and ends with a sample if one is due.
+    #[cold]
+    #[inline(never)]
+    pub fn catch_up() {
+        Self::enter().and_then(|in_hook| in_hook.record(|_| Ok(())));
+    }
+
     /// For calls that are no use of CUDA by themselves, and so start no record.
     #[inline]
     pub fn record_if_started<T>(self, work: impl FnOnce(&mut Recorder) -> io::Result<T>) -> Option<T> {
@@ -179,7 +186,7 @@ impl InHook {
 
     #[inline(always)]
     fn recorder(self, state: &mut State) -> io::Result<Recorder<'_>> {
-        let current = session::current().filter(|session| state.local.holds_for(session, modules::generation()));
+        let current = session::current().filter(|session| state.local.holds_for(session));
         let session = current.filter(|_| state.unwinder.knows_stack()).map_or_else(|| state.renew(), Ok)?;
         session.ledger.catch_up()?;
         Ok(self.recorder_of(session, state))
@@ -231,8 +238,8 @@ impl State {
 
 impl Local {
     #[inline]
-    fn holds_for(&self, session: &Session, generation: u64) -> bool {
-        self.session == std::ptr::from_ref(session) as usize && self.generation == generation
+    fn holds_for(&self, session: &Session) -> bool {
+        self.session == std::ptr::from_ref(session) as usize && self.generation == modules::generation()
     }
 
     #[inline]

@@ -17,7 +17,6 @@ use culeak_report::pools::Blocks;
 use super::{Engine, InHook, Recorder, Scope, Thread};
 use crate::guest::{clock, stop};
 use crate::ledger::{Account, Home, Key, Operation, Upkeep};
-use crate::loader::modules;
 use crate::session;
 use crate::stack::Registers;
 
@@ -86,7 +85,7 @@ impl Recorder<'_> {
 fn try_append(work: impl FnOnce(&mut Recorder) -> Option<Upkeep>) -> bool {
     let upkeep = with_what_is_known(work);
     if upkeep == Some(Upkeep::CatchUp) {
-        catch_up();
+        InHook::catch_up();
     }
     upkeep.is_some()
 }
@@ -97,16 +96,9 @@ fn with_what_is_known<T>(work: impl FnOnce(&mut Recorder) -> Option<T>) -> Optio
     stop::catch_panic(|| {
         let (thread, session) = (Thread::known().filter(|thread| !thread.is_in_a_hook())?, session::current()?);
         let mut state = thread.state.try_borrow_mut().ok()?;
-        if stop::has_stopped() || !state.local.holds_for(session, modules::generation()) {
+        if stop::has_stopped() || !state.local.holds_for(session) {
             return None;
         }
         work(&mut InHook { thread, scope: Scope::Program }.recorder_of(session, &mut state))
     })?
-}
-
-/// The ordinary way begins by posting the journal, and ends with a sample if one is due.
-#[cold]
-#[inline(never)]
-fn catch_up() {
-    InHook::enter().and_then(|in_hook| in_hook.record(|_| Ok(())));
 }
