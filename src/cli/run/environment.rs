@@ -40,19 +40,6 @@ pub fn settings(flags: &Flags) -> Result<(Settings, Suppressions)> {
     Ok((settings, suppressions))
 }
 
-/// Ours goes last, because some libraries, such as AddressSanitizer's, insist on being first.
-pub fn preload(command: &mut Command) -> Result<()> {
-    let mut libraries = env::var_os("LD_PRELOAD").unwrap_or_default();
-    let mut listed = libraries.as_bytes().split(|byte| b": ".contains(byte));
-    // Two copies of the library would record each call twice.
-    if !listed.any(|library| library == b"libshim.so" || (library.ends_with(b"/libshim.so") && is_ours(library))) {
-        libraries.push(if libraries.is_empty() { "" } else { ":" });
-        libraries.push(embedded::shim()?);
-    }
-    command.env("LD_PRELOAD", libraries);
-    Ok(())
-}
-
 /// Has each Python run the package's `sitecustomize`, which then runs the program's own.
 pub fn reach_python(command: &mut Command) -> Result<()> {
     let ours = embedded::python_package()?.join("_startup");
@@ -60,12 +47,6 @@ pub fn reach_python(command: &mut Command) -> Result<()> {
     let theirs = theirs.iter().flat_map(env::split_paths).filter(|folder| *folder != ours);
     command.env("PYTHONPATH", env::join_paths([ours.clone()].into_iter().chain(theirs))?);
     Ok(())
-}
-
-/// The name is a common one.
-fn is_ours(library: &[u8]) -> bool {
-    let mark = b"CULEAK_DIR";
-    fs::read(OsString::from_vec(library.to_vec())).is_ok_and(|file| file.windows(mark.len()).any(|part| part == mark))
 }
 
 fn outer_run() -> Option<String> {

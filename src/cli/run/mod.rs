@@ -2,6 +2,7 @@
 
 mod collect;
 mod environment;
+mod preload;
 mod roll;
 pub mod signals;
 mod watchable;
@@ -60,7 +61,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     command.args(&arguments.command[1..]);
     run.prepare(&mut command, &arguments.flags, &settings);
     if !obstacle.as_ref().is_some_and(Obstacle::forbids_preloading) {
-        environment::preload(&mut command)?;
+        preload::add_to(&mut command)?;
         environment::reach_python(&mut command)?;
     }
 

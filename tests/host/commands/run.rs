@@ -32,15 +32,20 @@ fn the_processes_print_nothing_and_keep_their_statuses() {
 }
 
 #[test]
-fn an_existing_preload_is_kept_and_ours_is_not_added_twice() {
+fn the_library_is_preloaded_once_and_first_but_for_a_sanitizer() {
     let sandbox = Sandbox::new();
     let preloaded = |before: &str| {
         let mut command = run(&sandbox, &["printenv", "LD_PRELOAD"]);
         sandbox.output(command.env("LD_PRELOAD", before)).success().stdout.trim_end().to_owned()
     };
-    let both = preloaded("libm.so.6");
-    assert!(both.starts_with("libm.so.6:/") && both.ends_with("/libshim.so"), "{both}");
-    assert_eq!(preloaded(shim().to_str().unwrap()), shim().to_str().unwrap());
+    let (ours, listed) = (preloaded(""), shim().to_str().unwrap());
+    assert!(ours.starts_with('/') && ours.ends_with("/libshim.so"), "{ours}");
+    assert_eq!(preloaded("libm.so.6 libdl.so.2"), format!("{ours}:libm.so.6:libdl.so.2"));
+    assert_eq!(preloaded(&format!("libm.so.6::{listed}:{ours}")), format!("{listed}:libm.so.6"));
+    // The loader passes over those that are not there.
+    for sanitizer in ["/absent/libasan.so.8", "/absent/libclang_rt.tsan-x86_64.so"] {
+        assert_eq!(preloaded(&format!("{sanitizer}:libm.so.6")), format!("{sanitizer}:{ours}:libm.so.6"));
+    }
 }
 
 #[test]
