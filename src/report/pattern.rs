@@ -17,6 +17,12 @@ impl Pattern {
         Self { pieces: text.split('*').map(str::to_owned).collect() }
     }
 
+    /// For what a user wrote. `None` if there are only anchors, which would match everything without saying so as `*` does.
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_empty = text.chars().all(|letter| matches!(letter, '^' | '$') || letter.is_whitespace());
+        (!is_empty).then(|| Self::new(text))
+    }
+
     pub fn matches(&self, text: &str) -> bool {
         let [first, middle @ .., last] = self.pieces.as_slice() else {
             return self.pieces == [text];

@@ -30,6 +30,23 @@ pub struct Suppression {
     pub line: usize,
 }
 
+impl Suppression {
+    /// The error says what is wrong with the line.
+    fn parse(text: &str, line: usize) -> Result<Self, String> {
+        let Some((rule, rest)) = split_rule(text) else {
+            let rules = Rule::VARIANTS.join(", ");
+            return Err(format!("is not understood: expected RULE:PATTERN, where RULE is one of {rules}"));
+        };
+        let for_place = after_place_only(rest);
+        let Some(pattern) = Pattern::parse(for_place.unwrap_or(rest)) else {
+            return Err(format!(
+                "has an empty pattern: name a function, file or module, or write {rule}:* to hide all"
+            ));
+        };
+        Ok(Self { rule, pattern, is_for_place: for_place.is_some(), text: text.to_owned(), line })
+    }
+}
+
 impl Suppressions {
     /// Those in the file that the settings name. What cannot be read is left out, with a complaint.
     pub fn load(settings: &Settings, process: &Process) -> (Self, Vec<Complaint>) {
@@ -50,25 +67,12 @@ impl Suppressions {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let lines = text.split(['\n', '\r']).map(without_comment);
         for (number, line) in (1_usize..).zip(lines).filter(|(_, line)| !line.is_empty()) {
-            match entry(line) {
-                Some((rule, pattern)) => {
-                    let for_place = pattern.strip_prefix(PLACE_ONLY);
-                    let (pattern, is_for_place) =
-                        (Pattern::new(for_place.unwrap_or(pattern).trim()), for_place.is_some());
-                    entries.push(Arc::new(Suppression {
-                        rule,
-                        pattern,
-                        is_for_place,
-                        text: line.to_owned(),
-                        line: number,
-                    }));
+            match Suppression::parse(line, number) {
+                Ok(entry) => entries.push(Arc::new(entry)),
+                Err(fault) if complaints.len() < MOST_COMPLAINTS => {
+                    complaints.push(Complaint(format!("{file_name}:{number}: {:?} {fault}", shorten(line, 80))));
                 }
-                None if complaints.len() < MOST_COMPLAINTS => complaints.push(Complaint(format!(
-                    "{file_name}:{number}: {:?} is not understood: expected RULE:PATTERN, where RULE is one of {}",
-                    shorten(line, 80),
-                    Rule::VARIANTS.join(", ")
-                ))),
-                None => {}
+                Err(_) => {}
             }
         }
         (Self(entries), complaints)
@@ -117,10 +121,15 @@ fn without_comment(line: &str) -> &str {
     line[..line.match_indices('#').find(starts_comment).map_or(line.len(), |(at, _)| at)].trim()
 }
 
-fn entry(line: &str) -> Option<(Rule, &str)> {
-    let (rule, pattern) = line.split_once(':')?;
-    let pattern = Some(pattern.trim()).filter(|pattern| !pattern.is_empty())?;
-    Some((rule.trim().replace('-', "_").parse().ok()?, pattern))
+fn split_rule(line: &str) -> Option<(Rule, &str)> {
+    let (rule, rest) = line.split_once(':')?;
+    Some((rule.trim().replace('-', "_").parse().ok()?, rest.trim()))
+}
+
+/// What follows [`PLACE_ONLY`], however that is spaced or capitalized.
+fn after_place_only(text: &str) -> Option<&str> {
+    let (word, pattern) = text.split_once('=')?;
+    word.trim().eq_ignore_ascii_case(PLACE_ONLY.trim_end_matches('=')).then(|| pattern.trim())
 }
 
 #[cfg(test)]
@@ -138,6 +147,16 @@ mod tests {
         let clean = vec![(Rule::Leak, Pattern::new("ns::f")), (Rule::Growth, Pattern::new("#12#13"))];
         assert_eq!(parse(typed), (clean, vec![]));
         assert_eq!(parse(&typed.replace('\n', "")), parse(typed));
+    }
+
+    #[test]
+    fn a_pattern_that_is_empty_in_effect_hides_nothing_and_is_named() {
+        for pattern in ["", "^", "$", "^$", "^ $", "place=", "place=^", "Place = $", "place= # to do", "\u{a0}"] {
+            let (kept, complaints) = parse(&format!("leak:{pattern}"));
+            assert_eq!((kept, complaints.len()), (vec![], 1), "{pattern}");
+            assert!(complaints[0].0.contains("has an empty pattern"), "{}", complaints[0]);
+        }
+        assert_eq!(parse("leak:*\nleak: Place = *").0, vec![(Rule::Leak, Pattern::new("*")); 2]);
     }
 
     #[test]

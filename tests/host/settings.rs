@@ -121,13 +121,24 @@ fn fail_on_takes_rules_and_severities() {
 }
 
 #[test]
+fn fail_on_unsure_fails_any_outcome_but_clean() {
+    let strict = |program: Program| program.env("CULEAK_ERROR_EXITCODE", "7").env("CULEAK_FAIL_ON", " Unsure");
+    strict(Program::new("tidy.cpp")).run();
+    strict(leaky()).status(7).run();
+    let idle = strict(Program::new("idle_context.c")).status(7).run();
+    let report = |fail_on| idle.sandbox.culeak(&["report", "--error-exitcode", "7", "--fail-on", fail_on]).status;
+    assert_eq!([report("unsure"), report("error")], [7, 0]);
+}
+
+#[test]
 fn a_bad_setting_gets_one_line_and_the_program_carries_on() {
-    let bad: [(&str, &[u8]); 11] = [
+    let bad: [(&str, &[u8]); 12] = [
         ("CULEAK_MIN_SIZE", b"large"),
         ("CULEAK_MIN_SIZE", b"\xff\xfe"),
         ("CULEAK_KINDS", b"device,tensor"),
         ("CULEAK_DEVICES", b"first"),
         ("CULEAK_TOP", b"-1"),
+        ("CULEAK_EXCLUDE", b"warmup.py,^"),
         ("CULEAK_DEPTH", b"deep"),
         ("CULEAK_ERROR_EXITCODE", b"256"),
         ("CULEAK_FAIL_ON", b"leek"),

@@ -9,8 +9,9 @@ use std::sync::Arc;
 
 use culeak_record::{Books, DeviceInfo, Note, Process, Sample, State};
 
+use crate::settings::FailOn;
 use crate::tally::group_by;
-use crate::{Finding, Location, Settings, Site, Suppression, inert, source};
+use crate::{Finding, Location, Outcome, Settings, Site, Suppression, inert, source};
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -138,12 +139,13 @@ impl Report {
         unmatched
     }
 
-    /// The status that the settings ask for in place of 0, if a finding calls for it.
+    /// The status that the settings ask for in place of 0, if a finding or the outcome calls for it.
     pub fn exit_code(&self, settings: &Settings) -> Option<i32> {
         let fails = |merged: &RunFinding| {
             settings.fail_on.iter().any(|on| on.matches(merged.finding.rule, merged.finding.severity))
         };
-        settings.error_exitcode.filter(|_| self.findings.iter().any(fails))
+        let is_too_unsure = settings.fail_on.contains(&FailOn::Unsure) && self.outcome() != Outcome::Clean;
+        settings.error_exitcode.filter(|_| is_too_unsure || self.findings.iter().any(fails))
     }
 }
 

@@ -79,9 +79,9 @@ settings! {
     frames: Frames = Frames::Own, "own", "WHICH", values::frames;
     /// How many frames are recorded per stack, innermost first
     depth: usize = 128, "128", "COUNT", values::depth;
-    /// The exit status, in place of 0, if a finding matches --fail-on
+    /// The exit status, in place of 0, if the run matches --fail-on
     error_exitcode: Option<i32> = None, "status untouched", "STATUS", values::status;
-    /// The rules or severities that fail a run, comma-separated; a severity includes the graver ones
+    /// The rules or severities that fail a run, comma-separated; a severity includes the graver ones, and unsure is any outcome but clean
     fail_on: Vec<FailOn> = vec![FailOn::Severity(Severity::Error)], "error", "RULES", values::fail_on;
     /// Destroy every live context when exit begins
     reset_at_exit: bool = false, "off", "SWITCH", values::switch;

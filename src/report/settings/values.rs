@@ -36,6 +36,8 @@ pub enum Leaks {
 pub enum FailOn {
     Rule(Rule),
     Severity(Severity),
+    /// Any outcome but `clean`, which can come about without a finding.
+    Unsure,
 }
 
 impl FailOn {
@@ -43,6 +45,7 @@ impl FailOn {
         match self {
             Self::Rule(wanted) => rule == wanted,
             Self::Severity(mildest) => severity <= mildest,
+            Self::Unsure => severity <= Severity::Warning,
         }
     }
 }
@@ -106,7 +109,8 @@ pub fn devices(value: &OsStr) -> Result<Option<Vec<u32>>, String> {
 
 pub fn patterns(value: &OsStr) -> Result<Vec<Pattern>, String> {
     let text = value.to_str().ok_or("comma-separated patterns in UTF-8")?;
-    Ok(items(text).map(Pattern::new).collect())
+    let patterns: Option<Vec<Pattern>> = items(text).map(Pattern::parse).collect();
+    patterns.ok_or_else(|| "patterns with some text beside ^ and $, or * for every frame".to_owned())
 }
 
 pub fn top(value: &OsStr) -> Result<usize, String> {
@@ -144,11 +148,14 @@ pub fn status(value: &OsStr) -> Result<Option<i32>, String> {
 
 pub fn fail_on(value: &OsStr) -> Result<Vec<FailOn>, String> {
     let parse = |item: &str| {
+        if item == "unsure" {
+            return Some(FailOn::Unsure);
+        }
         let item = item.replace('-', "_");
         item.parse().map(FailOn::Rule).or_else(|_| item.parse().map(FailOn::Severity)).ok()
     };
     list(value, parse).ok_or_else(|| {
-        format!("a comma-separated list of {}", [Severity::VARIANTS, Rule::VARIANTS].concat().join(", "))
+        format!("a comma-separated list of {}", [&["unsure"], Severity::VARIANTS, Rule::VARIANTS].concat().join(", "))
     })
 }
 
