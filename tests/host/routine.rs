@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustix::process::Signal;
 
-use crate::harness::{KIB, Process, Program, Sandbox, compile, shim};
+use crate::harness::{KIB, Process, Program, Sandbox, assert_within, compile, shim};
 
 const STEPS: u64 = 5003;
 
@@ -57,4 +57,21 @@ fn a_block_counts_once_on_either_side_of_another_interposer() {
 #[test]
 fn blocks_are_not_taken_to_be_in_a_segment_that_has_been_freed() {
     assert_eq!(program("cut").run().site("block", "@cut").total(), (STEPS, STEPS * 256));
+}
+
+#[test]
+fn racy_a_kill_at_any_instant_loses_no_call_that_had_returned() {
+    let program = Program::new("hazards/killed_while_posting.c").status(-9);
+    for _ in 0..100 {
+        let run = program.run_while(|started, _| {
+            started.wait_for("busy");
+            started.signal(Signal::KILL);
+        });
+        let returned = u64::from_le_bytes(std::fs::read(run.sandbox.path("calls")).unwrap().try_into().unwrap());
+        let record = culeak_record::open(&run.sandbox.path(&format!("records/{}.culeak", run.pid))).unwrap();
+        let blocks = record.sites.iter().filter(|site| site.kind.is_block());
+        let recorded: u64 = blocks.map(|site| 2 * site.total.count - site.live.count).sum();
+        assert_within(recorded, returned..=returned + 1);
+        assert_eq!(record.notes, []);
+    }
 }

@@ -14,7 +14,13 @@
 //! A reader copies the journal before the gauges and the tallies, since it comes before them in the file. If the writer posts
 //! a batch in between, those events would count twice. So each tally has the number of its latest event, and a reader that
 //! finds a tally ahead of its copy of the journal leaves the journal alone.
+//!
+//! Posting takes a dozen stores, and the event's own call has long returned. So the writer first saves what it is about to
+//! change. If it is killed in the middle, the reader puts that back and posts the event itself.
 
+use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
+
+use super::tally::Sums;
 use super::{Gauge, Seconds, Tally, Word, words};
 use crate::Amount;
 
@@ -48,6 +54,9 @@ words! {
         appended: Word,
         posted: Word,
         events: [EventWords; EVENTS],
+        /// The number of the event that is being posted, or 0, and what its tally and gauge had before.
+        posting: Word,
+        before_posting: Sums,
     }
 
     struct EventWords {
@@ -82,9 +91,10 @@ impl Journal {
         self.appended.get() == self.posted.get()
     }
 
+    /// One place is left for the event that is being posted.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.appended.get().wrapping_sub(self.posted.acquire()) >= EVENTS as u64
+        self.appended.get().wrapping_sub(self.posted.acquire()) >= EVENTS as u64 - 1
     }
 
     /// Only if it is not [full](Self::is_full).
@@ -103,21 +113,50 @@ impl Journal {
         (0..count).map(move |place| posted + place + 1).map(|number| (number, self.slot(number).get()))
     }
 
-    /// Just before the oldest pending event is posted to this tally, so that a kill cannot make it count twice.
-    #[inline]
-    pub fn hand_over(&self, number: u64, tally: &Tally) {
+    /// `post` posts the oldest pending event to this tally. A kill at any instant leaves it to count once.
+    #[inline(always)]
+    pub fn hand_over<T>(&self, number: u64, tally: &Tally, gauge: &Gauge, post: impl FnOnce() -> T) -> T {
+        self.before_posting.save(tally, gauge);
+        self.posting.publish(number);
         self.posted.publish(number);
         tally.latest_event.publish(number);
+        compiler_fence(SeqCst);
+        let result = post();
+        self.posting.publish(0);
+        compiler_fence(SeqCst);
+        result
     }
 
-    /// No event comes before the first moment, so such a one has been zeroed.
-    pub(crate) fn is_possible(&self) -> bool {
-        self.pending().all(|(_, event)| event.moment != 0)
+    /// The event that the writer had handed over, and may have posted only in part.
+    pub(crate) fn half_posted(&self) -> Option<Event> {
+        let number = self.posting.get();
+        (number != 0 && number == self.posted.get()).then(|| self.slot(number).get())
+    }
+
+    /// For a private copy, and the tally and gauge of the [half-posted](Self::half_posted) event.
+    pub(crate) fn undo_posting(&self, tally: &Tally, gauge: &Gauge) {
+        self.before_posting.restore(tally, gauge);
     }
 
     /// Whether the tally was copied after the writer had posted an event that is pending in this copy of the journal.
     pub(crate) fn is_behind(&self, tally: &Tally) -> bool {
         tally.latest_event.get() > self.posted.get()
+    }
+
+    /// Whether a writer can have left this, even one that went on while it was being copied.
+    pub(crate) fn is_possible(&self) -> bool {
+        // No event comes before the first moment, so such a one has been zeroed.
+        self.appended.get().saturating_sub(self.posted.get()) <= EVENTS as u64
+            && self.pending().all(|(_, event)| event.moment != 0)
+    }
+
+    /// Whether the two counts agree with the ring and with the tallies, as they do once the writer is gone.
+    pub(crate) fn is_consistent<'a>(&self, tallies: impl Iterator<Item = &'a Tally>) -> bool {
+        let (appended, posted) = (self.appended.get(), self.posted.get());
+        let latest = tallies.map(|tally| tally.latest_event.get()).max().unwrap_or(0);
+        // The place after the newest event may be half written. From the next on, the ring runs from old to new.
+        let ring = (2..=EVENTS as u64).map(|step| self.slot(appended.wrapping_add(step)).moment.get());
+        posted <= appended && matches!(posted.checked_sub(latest), Some(0 | 1)) && ring.is_sorted()
     }
 
     #[inline]

@@ -30,7 +30,7 @@ words! {
         pub(crate) held_peak: Word,
     }
 
-    /// One site's counters. A site has several tallies only if threads contended for it.
+    /// One site's counters. In a record of 0.2.0 or earlier, a site for which threads contended has several.
     pub struct Tally {
         pub(crate) site: Word,
         pub(crate) gauge: Word,
@@ -58,6 +58,15 @@ words! {
         pub(super) latest_event: Word,
     }
 
+    /// The words that an event adds to or takes from. Whatever else it changes can be done twice.
+    pub(super) struct Sums {
+        live: AmountWords,
+        total: AmountWords,
+        births: Word,
+        collected: Word,
+        in_use: Word,
+    }
+
     #[derive(Default)]
     struct TickWords {
         floor: AmountWords,
@@ -79,13 +88,33 @@ impl Gauge {
     #[inline]
     pub(crate) fn close_peak(&self) {
         if self.in_use.get() > self.peak.get() {
-            self.peak.set(self.in_use.get());
             self.peak_seconds.set(self.raised_seconds.get());
             self.unexplained_at_peak.set(self.unexplained.get());
             let taken_since = self.held_at_sample.get().map_or(0, |then| self.held.get().saturating_sub(then));
             self.pool_idle_at_peak.set(self.pool_idle.get().saturating_sub(taken_since));
             self.epoch.add(1);
+            // Last, so that a reader does all of this again for a writer that was killed in the middle.
+            self.peak.publish(self.in_use.get());
         }
+    }
+}
+
+impl Sums {
+    #[inline(always)]
+    pub(super) fn save(&self, tally: &Tally, gauge: &Gauge) {
+        self.live.set(tally.live.get());
+        self.total.set(tally.total.get());
+        self.births.set(tally.births.get());
+        self.collected.set(tally.collected.get());
+        self.in_use.set(gauge.in_use.get());
+    }
+
+    pub(super) fn restore(&self, tally: &Tally, gauge: &Gauge) {
+        tally.live.set(self.live.get());
+        tally.total.set(self.total.get());
+        tally.births.set(self.births.get());
+        tally.collected.set(self.collected.get());
+        gauge.in_use.set(self.in_use.get());
     }
 }
 
@@ -197,6 +226,12 @@ impl Tally {
         self.live.set(self.live.get() - amount);
     }
 
+    /// Undoes [`Self::reclaim`].
+    pub fn regain(&self, gauge: &Gauge, amount: Amount) {
+        self.free_reclaimed(amount);
+        self.restore(gauge, amount);
+    }
+
     /// From now on this site's blocks count as in use, in its place.
     pub fn become_segment(&self, gauge: &Gauge) {
         gauge.in_use.subtract(self.resident().bytes * self.is_in_use.get());
@@ -222,7 +257,7 @@ impl Tally {
     pub(crate) fn remember_peak(&self, gauge: &Gauge) {
         if self.epoch.get() != gauge.epoch.get() {
             self.at_peak.set(self.resident());
-            self.epoch.set(gauge.epoch.get());
+            self.epoch.publish(gauge.epoch.get());
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::entries::Entry;
+use super::entries::{Entry, Flaw};
 use super::lenient::Lenient;
 use crate::layout::{
     CollectionWords, DeviceWords, Event, FREE_SITE_LIMIT, FailureWords, FrameWords, Gauge, Header, Highs, History,
@@ -32,6 +32,8 @@ pub(super) struct Assembly<'a> {
     gauges: Vec<&'a Gauge>,
     tallies: Vec<(&'a Tally, Option<&'a History>)>,
     journal: Option<&'a Journal>,
+    /// No writer was at work while the record was read.
+    is_at_rest: bool,
     devices: Vec<(DeviceInfo, &'a DeviceWords)>,
     objects: Vec<&'a ObjectWords>,
     failures: Vec<&'a FailureWords>,
@@ -39,7 +41,7 @@ pub(super) struct Assembly<'a> {
 }
 
 impl<'a> Assembly<'a> {
-    pub fn new(lenient: &'a Lenient) -> Self {
+    pub fn new(lenient: &'a Lenient, is_at_rest: bool) -> Self {
         let (snapshot, texts, gauges, tallies, journal, devices, objects, failures, refusals) = Default::default();
         Self {
             lenient,
@@ -49,6 +51,7 @@ impl<'a> Assembly<'a> {
             gauges,
             tallies,
             journal,
+            is_at_rest,
             devices,
             objects,
             failures,
@@ -78,13 +81,11 @@ impl<'a> Assembly<'a> {
                 let history: &History = lenient.fields(entry)?;
                 self.tallies.get_mut(history.tally.get() as usize)?.1 = Some(history);
             }
-            Tag::Journal => {
-                self.journal = Some(lenient.fields(entry).filter(|journal: &&Journal| journal.is_possible())?)
-            }
+            Tag::Journal => self.journal = Some(lenient.fields(entry)?),
             Tag::Highs => {
                 let highs: &Highs = lenient.fields(entry)?;
                 let site = at(&self.tallies, highs.tally.get())?.0.site.get();
-                // Threads that contend have a tally each. The one with the most speaks for the site.
+                // Where a site has several tallies, the one with the most speaks for it.
                 let (known, highs) = (&mut self.snapshot.sites[site as usize].highs, highs.read());
                 if highs.last().map(|high| high.live.count) > known.last().map(|high| high.live.count) {
                     *known = highs;
@@ -139,13 +140,33 @@ impl<'a> Assembly<'a> {
         Some(())
     }
 
+    /// Drops a journal that no writer can have left.
+    pub fn check_journal(&mut self) -> Result<(), Flaw> {
+        let Some(journal) = self.journal else { return Ok(()) };
+        if !journal.is_possible() {
+            self.journal = None;
+            return Err(Flaw::Journal);
+        }
+        let has_tally = |(_, event): (u64, Event)| at(&self.tallies, event.tally.into()).is_some();
+        let tallies = self.tallies.iter().map(|(tally, _)| *tally);
+        if self.is_at_rest && !(journal.is_consistent(tallies) && journal.pending().all(has_tally)) {
+            return Err(Flaw::Journal);
+        }
+        Ok(())
+    }
+
     /// Posts the events that the writer had yet to. Returns the histories that this took, of tallies that had none.
     fn post_journal(&self, journal: &Journal, moments: u64) -> HashMap<usize, History> {
         let tally_of = |event: Event| Some((event, *at(&self.tallies, event.tally.into())?));
-        let pending: Vec<_> = journal.pending().filter_map(|(_, event)| tally_of(event)).collect();
+        let half_posted = journal.half_posted().filter(|_| self.is_at_rest).and_then(tally_of);
+        let pending = journal.pending().filter_map(|(_, event)| tally_of(event));
+        let pending: Vec<_> = half_posted.into_iter().chain(pending).collect();
         let mut new_histories = HashMap::new();
         if pending.iter().any(|(_, (tally, _))| journal.is_behind(tally)) {
             return new_histories;
+        }
+        if let Some((_, (tally, _))) = half_posted {
+            journal.undo_posting(tally, self.gauges[tally.gauge.get() as usize]);
         }
         for (event, (tally, history)) in pending {
             let history =

@@ -16,6 +16,8 @@ pub enum Flaw {
     Nonsense,
     #[strum(to_string = "its later entries are missing")]
     Missing,
+    #[strum(to_string = "its journal of the latest blocks makes no sense")]
+    Journal,
 }
 
 /// Ends at the first zero word. It does not move past a flaw.

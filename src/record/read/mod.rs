@@ -39,6 +39,17 @@ pub(crate) struct Loaded {
     is_behind: bool,
 }
 
+impl Loaded {
+    fn is_at_rest(&self) -> bool {
+        match self.state {
+            State::Running => false,
+            State::Killed(_) => !self.is_behind,
+            // A process makes its copies, the last one too, while its other threads run.
+            State::Exited(_) | State::Unknown => self.process.original.is_none(),
+        }
+    }
+}
+
 pub fn open(path: &Path) -> Result<Snapshot, ReadError> {
     open_with(path, Histories::Read)
 }
@@ -49,9 +60,17 @@ pub fn open_totals(path: &Path) -> Result<Snapshot, ReadError> {
 }
 
 fn open_with(path: &Path, histories: Histories) -> Result<Snapshot, ReadError> {
-    let loaded = read_file(path, Part::Whole)?;
-    let mut snapshot = assemble(&loaded.words, loaded.state, histories)?;
-    snapshot.notes.extend(loaded.is_behind.then_some(Note::OnlyACopy));
+    let read = || -> Result<Snapshot, ReadError> {
+        let loaded = read_file(path, Part::Whole)?;
+        let mut snapshot = assemble(&loaded.words, loaded.state, histories, loaded.is_at_rest())?;
+        snapshot.notes.extend(loaded.is_behind.then_some(Note::OnlyACopy));
+        Ok(snapshot)
+    };
+    let snapshot = read()?;
+    // The process may have ended only while it was being read.
+    if snapshot.notes.contains(&Note::Damaged { reason: Flaw::Journal.to_string() }) && path.is_file() {
+        return read();
+    }
     Ok(snapshot)
 }
 
@@ -64,7 +83,7 @@ pub fn peek(path: &Path) -> Result<(Process, State), ReadError> {
 pub fn peek_at_devices(path: &Path) -> Result<(Process, State, Vec<Device>), ReadError> {
     let Loaded { words, process, state, .. } = read_file(path, Part::Devices)?;
     let (header, lenient) = (Header::view(&words).ok_or(ReadError::NoProcess)?, Lenient::default());
-    let mut assembly = Assembly::new(&lenient);
+    let mut assembly = Assembly::new(&lenient, false);
     let entries = Entries::new(&words[Header::LENGTH..], header.version.get()).map_while(Result::ok);
     let mut wanted = entries.filter(|entry| matches!(Tag::from_repr(entry.head.tag), Some(Tag::Gauge | Tag::Device)));
     wanted.try_for_each(|entry| assembly.add(&entry));
@@ -117,14 +136,16 @@ pub(crate) fn parse_start(words: &[Word]) -> Result<(&Header, Process), ReadErro
 
 /// `unfinished` is the state of a process that has not recorded its end.
 pub(crate) fn parse_words(words: &[Word], unfinished: State) -> Result<Snapshot, ReadError> {
-    assemble(words, unfinished, Histories::Read)
+    assemble(words, unfinished, Histories::Read, false)
 }
 
-fn assemble(words: &[Word], unfinished: State, histories: Histories) -> Result<Snapshot, ReadError> {
+fn assemble(words: &[Word], unfinished: State, histories: Histories, is_at_rest: bool) -> Result<Snapshot, ReadError> {
     let (header, process) = parse_start(words)?;
     let lenient = Lenient::default();
-    let mut assembly = Assembly::new(&lenient);
-    let flaw = add_entries(&mut assembly, header, &words[Header::LENGTH..]).err();
+    // A file that could not grow lacks the tallies of some events.
+    let mut assembly = Assembly::new(&lenient, is_at_rest && header.incomplete.get() == 0);
+    let entries = add_entries(&mut assembly, header, &words[Header::LENGTH..]);
+    let flaw = entries.and(assembly.check_journal()).err();
     let mut snapshot = assembly.finish(header, histories);
     snapshot.state = header.ending().unwrap_or(unfinished);
     snapshot.process = masked(process);

@@ -98,5 +98,5 @@ fn a_pending_event_that_has_been_zeroed_is_damage() {
         journal[1] -= 1;
         journal[2..].fill(0);
     });
-    assert!(matches!(zeroed.notes[..], [Note::Damaged { .. }]));
+    assert!(matches!(zeroed.notes[..], [.., Note::Damaged { .. }]));
 }

@@ -1,6 +1,7 @@
 //! The reader on whole, cut and damaged records, and the writer where its file fails.
 
 mod growth;
+mod journal;
 mod sample;
 
 use std::fs;
@@ -119,8 +120,7 @@ fn no_cut_and_no_zeroed_end_passes_for_a_whole_record() {
     let mut whole = Vec::new();
     sample::write(folder.path()).unwrap().contents().write_to(&mut whole).unwrap();
     assert!(!is_damaged(&parse(&whole).unwrap()));
-    // The last entry is padding, of which nothing is lost with its zeros.
-    for length in (0..whole.len() - 128).step_by(8) {
+    for length in (0..whole.len()).step_by(8) {
         let zeroed = [&whole[..length], &vec![0; whole.len() - length]].concat();
         for bytes in [&whole[..length], &zeroed, &VERSION_1[..length.min(VERSION_1.len() - 128)]] {
             assert!(parse(bytes).ok().is_none_or(|snapshot| is_damaged(&snapshot)), "at {length}");

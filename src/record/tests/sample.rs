@@ -40,7 +40,6 @@ pub fn write(folder: &Path) -> io::Result<Writer> {
     let (key, value) = (writer.text("layer")?, writer.text("encoder")?);
     writer.label(grower, key, value)?;
     writer.names(&names())?;
-    writer.note(&Note::Python { version: "3.12.1".into() })?;
 
     let object = writer.object()?;
     object.begin(plan, 8 * MIB, 0.5, 1);
@@ -66,7 +65,7 @@ pub fn write(folder: &Path) -> io::Result<Writer> {
     writer.survey(grower, [(grower, 75 * MIB)].into_iter())?;
     let collections = writer.collections()?;
     (0..3).for_each(|turn| collections.count(turn == 1, 10 * turn));
-    writer.separate()?;
+    writer.note(&Note::Python { version: "3.12.1".into() })?;
     writer.header().finish(State::Exited(1), 100.0);
     Ok(writer)
 }
@@ -107,8 +106,7 @@ fn write_growth(writer: &mut Writer, site: SiteId) -> io::Result<()> {
             journal.append(end);
         }
         for (number, event) in journal.pending() {
-            journal.hand_over(number, tally);
-            event.post_to(tally, gauge);
+            journal.hand_over(number, tally, gauge, || event.post_to(tally, gauge));
         }
         let sample = Sample { seconds, total_bytes: gauge.held.get() + 625 * MIB, unexplained_bytes: 625 * MIB };
         device.samples.push(sample);

@@ -234,11 +234,6 @@ impl Writer {
         self.append_blank(Tag::Refusal)
     }
 
-    /// Keeps the entries on either side in different cache lines.
-    pub fn separate(&mut self) -> io::Result<()> {
-        self.append_blank::<[Word; 15]>(Tag::Padding).map(drop)
-    }
-
     fn note_end_of_devices(&self) {
         self.process.inspect(|process| process.devices_end.publish(self.header.length.get()));
     }

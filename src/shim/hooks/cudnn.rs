@@ -55,7 +55,7 @@ hook!(private message(severity: Any, user_data: Any, details: Any, text: Ptr<c_c
     let Some(in_hook) = InHook::enter_unchecked() else { return (call.forward)() };
     in_hook.record_if_started(|recorder| {
         let Some(site) = *recorder.session.log_callback.lock() else { return Ok(()) };
-        recorder.ledger.accounts.count(site, &mut recorder.local.lane_choice, Amount::one(message_bytes(text.address())), recorder.now)
+        recorder.ledger.accounts.count(site, Amount::one(message_bytes(text.address())), recorder.now)
     });
     in_hook.thread.within(Scope::Program, call.forward)
 });
@@ -104,7 +104,7 @@ fn count_search(recorder: &mut Recorder, function: &'static str) -> io::Result<(
     let place = recorder.place(Placement::Context)?;
     place.mark_used();
     let site = recorder.site(Kind::Search, function, place.device)?;
-    recorder.ledger.accounts.count(site, &mut recorder.local.lane_choice, Amount::one(0), recorder.now)
+    recorder.ledger.accounts.count(site, Amount::one(0), recorder.now)
 }
 
 /// A message is several lines, each ended by a NUL, and then an empty one.

@@ -84,12 +84,7 @@ fn book_awaited(has_failed: bool) -> Option<()> {
                 Some(0) => recorder.local.awaited_results.push((result, site)),
                 Some(id) => {
                     let made = Resource { key: key(id as u64), bytes: 0, context: ContextId::NONE };
-                    recorder.ledger.make(
-                        site,
-                        &mut recorder.local.lane_choice,
-                        made,
-                        crate::guest::clock::seconds(),
-                    )?;
+                    recorder.ledger.make(site, made, crate::guest::clock::seconds())?;
                 }
                 None => {}
             }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::*};
 use culeak_record::layout::ObjectWords;
 use culeak_record::{Amount, Kind, Role};
 
-use super::{Account, ContextId, Ending, Key, LaneChoice, Objects, Resource, Resources, Space};
+use super::{Account, ContextId, Ending, Key, Objects, Resource, Resources, Space};
 use crate::guest::Lock;
 
 #[derive(Clone, Copy)]
@@ -106,7 +106,6 @@ impl Contexts {
         let key = self.resources.fresh_key(Space::Numbered);
         self.resources.make(
             site,
-            &mut LaneChoice::default(),
             Resource { key, bytes, context: ContextId::NONE },
             (self.resources.accounts.seconds)(),
         )?;

@@ -12,7 +12,7 @@ use std::collections::HashSet;
 use std::io;
 use std::sync::Arc;
 
-use super::{Account, ContextId, Ending, Key, LaneChoice, Map, Resource, Resources, Space};
+use super::{Account, ContextId, Ending, Key, Map, Resource, Resources, Space};
 use crate::guest::Lock;
 
 /// The driver uses a destroyed graph's addresses again.
@@ -83,7 +83,7 @@ impl Graphs {
                 self.state.lock().booked.insert(address);
                 self.resources.end(key(address), Ending::Freed)?;
                 let made = Resource { key: key(address), bytes, context: ContextId::NONE };
-                self.resources.make(site, &mut LaneChoice::default(), made, now)
+                self.resources.make(site, made, now)
             }
             MemoryNode::Free { address } => self.resources.end(key(address), Ending::Freed),
         })
@@ -96,7 +96,7 @@ impl Graphs {
     pub fn open_reserve(&self, device: u32, site: &'static Account, now: f64) -> io::Result<()> {
         let key = self.resources.fresh_key(Space::Numbered);
         self.state.lock().reserves.insert(device, key);
-        self.resources.make(site, &mut LaneChoice::default(), Resource { key, bytes: 0, context: ContextId::NONE }, now)
+        self.resources.make(site, Resource { key, bytes: 0, context: ContextId::NONE }, now)
     }
 
     /// `reserved` is the driver's figure, which includes what is in use.

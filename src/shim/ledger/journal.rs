@@ -27,7 +27,7 @@ impl Upkeep {
 }
 
 impl Ledger {
-    /// `account` is the index of a block's account in the shared lane.
+    /// `account` is the index of a block's account.
     #[inline(always)]
     pub fn append_block(&self, account: u32, key: Key, bytes: u64, now: f64) -> Option<Upkeep> {
         let journal = self.open_journal().filter(|_| !self.failures.await_success(bytes))?;

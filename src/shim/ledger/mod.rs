@@ -45,8 +45,8 @@ use std::io;
 use culeak_record::Writer;
 use culeak_record::layout::Header;
 
+pub use self::accounts::Account;
 use self::accounts::Accounts;
-pub use self::accounts::{Account, LaneChoice};
 use self::backward::Backward;
 pub use self::backward::Node;
 use self::book::Book;
@@ -133,14 +133,8 @@ impl Ledger {
 
     /// A success also shows that the program has got over any failure to make as much.
     #[inline(always)]
-    pub fn make(
-        &self,
-        site: &'static Account,
-        lane_choice: &mut LaneChoice,
-        made: Resource,
-        now: f64,
-    ) -> io::Result<()> {
-        self.resources.make(site, lane_choice, made, now)?;
+    pub fn make(&self, site: &'static Account, made: Resource, now: f64) -> io::Result<()> {
+        self.resources.make(site, made, now)?;
         self.failures.note_success(site.operation, made.bytes);
         Ok(())
     }

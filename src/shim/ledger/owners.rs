@@ -5,7 +5,7 @@ use std::io;
 use culeak_record::layout::ObjectWords;
 use culeak_record::{Kind, PlanShape, Role};
 
-use super::{Account, Key, LaneChoice, Map, Objects, Operation, Resource, Resources};
+use super::{Account, Key, Map, Objects, Operation, Resource, Resources};
 use crate::guest::Lock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,12 +89,7 @@ impl Owners {
         for part in owner.parts {
             owners.by_part.remove(&part.key);
             let site = self.resources.accounts.book.lock().site_beside(maker.site, operation, Role::Library)?;
-            self.resources.make(
-                self.resources.accounts.of_site(site, operation, Role::Library)?,
-                &mut LaneChoice::default(),
-                part,
-                now,
-            )?;
+            self.resources.make(self.resources.accounts.of_site(site, operation, Role::Library)?, part, now)?;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use culeak_record::{Amount, SiteId};
 
-use super::accounts::{Account, Accounts, LaneChoice};
+use super::accounts::{Account, Accounts};
 use super::live::{ContextId, Key, LiveResource, LiveTable, Space};
 use super::stream;
 
@@ -69,17 +69,10 @@ impl Resources {
     }
 
     #[inline(always)]
-    pub(super) fn make(
-        &self,
-        site: &'static Account,
-        lane_choice: &mut LaneChoice,
-        made: Resource,
-        now: f64,
-    ) -> io::Result<()> {
+    pub(super) fn make(&self, site: &'static Account, made: Resource, now: f64) -> io::Result<()> {
         stream::log(format_args!("make {}:{} {} {}", made.key.space as u8, made.key.id, site.site.0, made.bytes));
-        let (account, born) = self.accounts.post_new(site, lane_choice, Amount::one(made.bytes), now)?;
-        if let Some(earlier) =
-            self.live.insert(LiveResource::new(made.key, made.bytes, account.index, born, made.context))
+        let born = self.accounts.post_new(site, Amount::one(made.bytes), now)?;
+        if let Some(earlier) = self.live.insert(LiveResource::new(made.key, made.bytes, site.index, born, made.context))
         {
             self.displace(earlier)?;
         }

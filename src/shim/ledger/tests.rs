@@ -15,7 +15,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use self::model::{Model, Thing, of};
-use super::{Account, ContextId, Ending, Key, LaneChoice, Ledger, Operation, Resource, Space};
+use super::{Account, ContextId, Ending, Key, Ledger, Operation, Resource, Space};
 
 const CONTEXT_BYTES: u64 = 500;
 const CALLERS: [(Kind, Role); 4] = [
@@ -95,12 +95,7 @@ impl Both {
                 let (kind, role) = CALLERS[line as usize % CALLERS.len()];
                 let context = if outlives_context { ContextId::NONE } else { self.context(device) };
                 let site = self.site(kind, role, device, line);
-                self.ledger.make(
-                    site,
-                    &mut LaneChoice::default(),
-                    Resource { key: key(address), bytes, context },
-                    1.0,
-                )?;
+                self.ledger.make(site, Resource { key: key(address), bytes, context }, 1.0)?;
                 self.model.make(thing(site, address, bytes, (!outlives_context).then_some(device)));
             }
             Event::Free { address, ending } => {

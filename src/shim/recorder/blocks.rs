@@ -97,7 +97,7 @@ impl Recorder<'_> {
     #[inline(always)]
     fn add_block(&mut self, site: &'static Account, pool: &Blocks, address: u64, bytes: u64) -> io::Result<()> {
         let block = Resource { key: Key::block(pool, address), bytes, context: ContextId::NONE };
-        self.ledger.make(site, &mut self.local.lane_choice, block, self.now)
+        self.ledger.make(site, block, self.now)
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use culeak_record::Kind;
 
 use super::{Place, Recorder, Scope};
 use crate::guest::{clock, on_own_stack};
-use crate::ledger::{LaneChoice, Resource, Space, stream};
+use crate::ledger::{Resource, Space, stream};
 use crate::measure::{Device, Purpose, Tracked};
 
 /// Handles are used again, and a JIT makes kernels without end.
@@ -96,7 +96,7 @@ impl Recorder<'_> {
         }
         let taken = Resource { key: self.ledger.resources.fresh_key(Space::Numbered), bytes, context: place.context };
         place.device.inspect(|&device| self.ledger.costs.note(device, taken.key));
-        self.ledger.make(site, &mut LaneChoice::default(), taken, clock::seconds())
+        self.ledger.make(site, taken, clock::seconds())
     }
 
     #[inline]
@@ -159,7 +159,7 @@ impl Recorder<'_> {
     /// `own_bytes` is the driver's figure as of now.
     pub(super) fn write_sample(&self, device: &Device, own_bytes: Option<u64>) {
         let (accounts, ordinal) = (self.ledger.accounts, Some(device.ordinal));
-        let tracked = Tracked { bytes: accounts.held(ordinal), gauge: accounts.gauges(ordinal).next() };
+        let tracked = Tracked { bytes: accounts.held(ordinal), gauge: accounts.gauge(ordinal) };
         own_bytes.inspect(|own| stream::log(format_args!("device {}", own.saturating_sub(tracked.bytes))));
         device.sample(own_bytes, &self.local.driver, tracked, clock::seconds());
     }

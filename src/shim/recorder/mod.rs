@@ -32,7 +32,7 @@ pub use self::signatures::{HAS_LOG_CALLBACK, Signatures};
 use self::thread::State;
 pub use self::thread::{Engine, Scope, Thread};
 use crate::guest::{self, clock, mix, stop};
-use crate::ledger::{Account, KnownSegment, LaneChoice, Ledger, Map, Operation};
+use crate::ledger::{Account, KnownSegment, Ledger, Map, Operation};
 use crate::loader::modules;
 use crate::measure::Driver;
 use crate::scan;
@@ -64,7 +64,6 @@ pub struct Local {
     /// The generation of the modules in which `driver` was found.
     generation: u64,
     pub driver: Driver,
-    pub lane_choice: LaneChoice,
     /// Where NCCL has yet to write a communicator, and the site of the call that asked for it.
     pub awaited_results: Vec<(usize, &'static Account)>,
     pub searches: Searches,

@@ -25,7 +25,7 @@ impl Recorder<'_> {
             Scope::Owner(owner) if kind.occupies_device() => self.ledger.owners.add_part(owner, resource, self.now),
             _ => {
                 let site = self.site(kind, function, place.device)?;
-                self.ledger.make(site, &mut self.local.lane_choice, resource, self.now)
+                self.ledger.make(site, resource, self.now)
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Totals stay exact, and nothing deadlocks, whatever other threads do.
 
 use super::{counts, device_memory, hazard, record_of};
-use crate::harness::MIB;
+use crate::harness::{CONTEXT_BYTES, MIB};
 
 #[test]
 fn racy_an_address_goes_to_another_thread_before_its_free_returns() {
@@ -14,6 +14,12 @@ fn racy_an_address_goes_to_another_thread_before_its_free_returns() {
 fn racy_threads_free_what_others_allocated() {
     let run = hazard("contention.c", &[]).run();
     assert_eq!((counts(&run, "@traded"), run.findings_of("invalid_free").len()), ((1, 80_000), 0));
+}
+
+#[test]
+fn racy_peaks_are_exact_while_threads_contend() {
+    let run = hazard("rings.c", &[]).run();
+    assert_eq!((run.site("block", "@ring").peak_bytes, run.device(0).peak_bytes), (80 * MIB, CONTEXT_BYTES + 80 * MIB));
 }
 
 #[test]

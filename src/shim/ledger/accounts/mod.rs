@@ -1,6 +1,7 @@
-//! Each site's counters in the record. `posting` changes them, under the lock of one of the `lanes`.
+//! Each site's counters in the record. `posting` changes them.
+//!
+//! All threads post under one lock, so events have one order, and a peak is what was really held at one moment.
 
-mod lanes;
 mod posting;
 
 use std::io;
@@ -11,33 +12,32 @@ use culeak_record::captured::Stack;
 use culeak_record::layout::{Gauge, Header, Highs, History, Journal, Revisits, Tally};
 use culeak_record::{Amount, Role, SiteId, Writer};
 
-pub use self::lanes::LaneChoice;
 use super::Map;
 use super::book::{Book, Operation};
-use crate::guest::{Lock, boxed_array};
-
-const LANES: usize = 65;
+use crate::guest::Lock;
 
 pub struct Accounts {
     pub(super) header: &'static Header,
     /// Gives the exact time.
     pub(super) seconds: fn() -> f64,
-    lanes: Box<[Lane; LANES]>,
+    /// Held while any tally or gauge changes.
+    posting: Lock<()>,
+    by_site: Lock<Map<SiteId, &'static Account>>,
     all: boxcar::Vec<&'static Account>,
+    /// By id, with their devices.
     gauges: boxcar::Vec<(Option<u32>, &'static Gauge)>,
     pub(super) journal: &'static Journal,
     stamping: Lock<()>,
     pub(super) book: Lock<Book>,
 }
 
-/// A site's counters in one lane.
+/// A site's counters.
 pub struct Account {
     pub site: SiteId,
     pub operation: Operation,
     pub role: Role,
     /// Among the accounts, and its tally's id in the record.
     pub index: u32,
-    lane: usize,
     pub tally: &'static Tally,
     gauge: &'static Gauge,
     history: OnceLock<&'static History>,
@@ -47,18 +47,6 @@ pub struct Account {
     has_pool: AtomicBool,
     /// How many of its frees have had their stacks taken.
     pub traced_frees: AtomicU32,
-}
-
-#[derive(Default)]
-#[repr(align(128))]
-struct Lane(Lock<LaneState>);
-
-#[derive(Default)]
-struct LaneState {
-    accounts: Map<SiteId, &'static Account>,
-    gauges: Vec<(Option<u32>, u32, &'static Gauge)>,
-    /// A side lane moves the shared clock only now and then.
-    uncounted_moments: u64,
 }
 
 impl Account {
@@ -88,9 +76,9 @@ impl Account {
 
 impl Accounts {
     pub(super) fn new(writer: Writer, seconds: fn() -> f64) -> Self {
-        let (header, journal, lanes) = (writer.header(), writer.journal(), boxed_array());
-        let (all, gauges, stamping) = Default::default();
-        Self { header, seconds, lanes, all, gauges, journal, stamping, book: Lock::new(Book::new(writer)) }
+        let (header, journal, book) = (writer.header(), writer.journal(), Lock::new(Book::new(writer)));
+        let (posting, by_site, all, gauges, stamping) = Default::default();
+        Self { header, seconds, posting, by_site, all, gauges, journal, stamping, book }
     }
 
     /// `role` matters only the first time.
@@ -114,11 +102,6 @@ impl Accounts {
         self.all.iter().map(|(_, account)| *account)
     }
 
-    /// The site's account in the shared lane.
-    pub(super) fn of_site(&self, site: SiteId, operation: Operation, role: Role) -> io::Result<&'static Account> {
-        self.account_in(0, &mut self.lanes[0].0.lock(), site, operation, role)
-    }
-
     /// A block of this pool's has been seen inside this site's memory.
     pub fn mark_segment(&self, account: &Account, pool: &str) -> io::Result<()> {
         if !account.is_segment.swap(true, Relaxed) {
@@ -129,54 +112,46 @@ impl Accounts {
         self.book.lock().label(account.site, "pool", pool)
     }
 
-    /// The gauges of a device, or of what is on none. The shared lane's comes first.
-    pub fn gauges(&self, device: Option<u32>) -> impl Iterator<Item = &'static Gauge> {
-        self.gauges.iter().filter(move |(_, gauge)| gauge.0 == device).map(|(_, gauge)| gauge.1)
+    /// The gauge of a device, or of what is on none.
+    pub fn gauge(&self, device: Option<u32>) -> Option<&'static Gauge> {
+        self.find_gauge(device).map(|(_, gauge)| gauge)
     }
 
-    /// What each wanted site holds now, over all its lanes. Those that hold nothing are left out.
+    /// What each wanted site holds now. Those that hold nothing are left out.
     pub(super) fn resident_by_site(&self, is_wanted: impl Fn(&Account) -> bool) -> Map<SiteId, Amount> {
-        let mut sites: Map<SiteId, Amount> = Map::default();
-        for account in self.all().filter(|account| is_wanted(account)) {
-            let resident = account.tally.resident();
-            if resident != Amount::default() {
-                let sum = sites.entry(account.site).or_default();
-                *sum = *sum + resident;
-            }
-        }
-        sites
+        self.all()
+            .filter(|account| is_wanted(account))
+            .map(|account| (account.site, account.tally.resident()))
+            .filter(|(_, resident)| *resident != Amount::default())
+            .collect()
     }
 
     /// What sites hold, counting segments rather than blocks.
     pub fn held(&self, device: Option<u32>) -> u64 {
-        self.gauges(device).map(|gauge| gauge.held.get()).sum()
+        self.gauge(device).map_or(0, |gauge| gauge.held.get())
     }
 
-    #[cold]
-    fn account_in(
-        &self,
-        lane: usize,
-        state: &mut LaneState,
-        site: SiteId,
-        operation: Operation,
-        role: Role,
-    ) -> io::Result<&'static Account> {
-        if let Some(known) = state.accounts.get(&site) {
+    pub(super) fn of_site(&self, site: SiteId, operation: Operation, role: Role) -> io::Result<&'static Account> {
+        let mut by_site = self.by_site.lock();
+        if let Some(known) = by_site.get(&site) {
             return Ok(known);
         }
         let mut book = self.book.lock();
-        let (gauge_id, gauge) =
-            self.gauge_in(state, &mut book, operation.device.filter(|_| operation.kind.occupies_device()))?;
+        let device = operation.device.filter(|_| operation.kind.occupies_device());
+        let (gauge_id, gauge) = match self.find_gauge(device) {
+            Some(known) => known,
+            None => {
+                let new = book.writer.gauge(device)?;
+                self.gauges.push((device, new.1));
+                new
+            }
+        };
         let (index, tally) = book.writer.tally(site, operation.kind, role, gauge_id)?;
-        if lane != 0 {
-            book.writer.separate()?;
-        }
         let account = Box::leak(Box::new(Account {
             site,
             operation,
             role,
             index,
-            lane,
             tally,
             gauge,
             history: OnceLock::new(),
@@ -188,23 +163,13 @@ impl Accounts {
         }));
         // The book's lock keeps the accounts in the order of their tallies.
         self.all.push(account);
-        state.accounts.insert(site, account);
+        by_site.insert(site, account);
         Ok(account)
     }
 
-    fn gauge_in(
-        &self,
-        state: &mut LaneState,
-        book: &mut Book,
-        device: Option<u32>,
-    ) -> io::Result<(u32, &'static Gauge)> {
-        if let Some(&(_, id, gauge)) = state.gauges.iter().find(|gauge| gauge.0 == device) {
-            return Ok((id, gauge));
-        }
-        book.writer.separate()?;
-        let (id, gauge) = book.writer.gauge(device)?;
-        state.gauges.push((device, id, gauge));
-        self.gauges.push((device, gauge));
-        Ok((id, gauge))
+    /// With its id.
+    fn find_gauge(&self, device: Option<u32>) -> Option<(u32, &'static Gauge)> {
+        let (id, &(_, gauge)) = self.gauges.iter().find(|(_, gauge)| gauge.0 == device)?;
+        Some((id as u32, gauge))
     }
 }

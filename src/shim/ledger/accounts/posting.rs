@@ -5,12 +5,10 @@ use std::io;
 use culeak_record::layout::{Change, Event, Gauge, Tally};
 use culeak_record::{Amount, Revisit};
 
-use super::{Account, Accounts, LaneChoice};
+use super::{Account, Accounts};
 use crate::guest::prefetch;
 use crate::ledger::live::LiveResource;
 use crate::ledger::stream;
-
-const MOST_UNCOUNTED_MOMENTS: u64 = 2048;
 
 impl Accounts {
     /// Kernels, copies and fills move the clock as allocations do.
@@ -29,35 +27,16 @@ impl Accounts {
     }
 
     /// Counts a call that makes nothing.
-    pub fn count(
-        &self,
-        site: &'static Account,
-        lane_choice: &mut LaneChoice,
-        amount: Amount,
-        now: f64,
-    ) -> io::Result<()> {
-        self.post_new(site, lane_choice, amount, now).map(drop)
+    pub fn count(&self, account: &Account, amount: Amount, now: f64) -> io::Result<()> {
+        self.post_new(account, amount, now).map(drop)
     }
 
-    /// Counts an allocation, and returns the account that took it and its moment.
+    /// Counts an allocation, and returns its moment.
     #[inline(always)]
-    pub(in crate::ledger) fn post_new(
-        &self,
-        shared: &'static Account,
-        lane_choice: &mut LaneChoice,
-        amount: Amount,
-        now: f64,
-    ) -> io::Result<(&'static Account, u64)> {
-        let (mut lane, account) = self.enter_lane(shared, lane_choice, now)?;
-        lane.uncounted_moments += u64::from(account.moves_clock());
-        let clock = &self.header.clock;
-        let batch =
-            if account.lane == 0 { 1 } else { (clock.moments_per_tick() / 64).clamp(1, MOST_UNCOUNTED_MOMENTS) };
-        let born = clock.moments();
-        let moments = match lane.uncounted_moments {
-            due if due >= batch => self.advance(std::mem::take(&mut lane.uncounted_moments), now),
-            _ => born,
-        };
+    pub(in crate::ledger) fn post_new(&self, account: &Account, amount: Amount, now: f64) -> io::Result<u64> {
+        let _posting = self.posting.lock();
+        let born = self.header.clock.moments();
+        let moments = if account.moves_clock() { self.advance(1, now) } else { born };
         if account.operation.kind.is_call() && account.operation.kind != culeak_record::Kind::Cost {
             self.observe(account, moments)?;
             account.tally.count_call(amount);
@@ -66,10 +45,10 @@ impl Accounts {
             let event = Event { tally: account.index, change: Change::Made, bytes, moment: moments, age, seconds: now };
             self.post_event(account, event, self.seconds)?;
         }
-        Ok((account, born))
+        Ok(born)
     }
 
-    /// The caller holds the account's lane. `seconds` gives the event's time, as exactly as it can still be known.
+    /// The caller holds the lock. `seconds` gives the event's time, as exactly as it can still be known.
     #[inline(always)]
     fn post_event(&self, account: &Account, event: Event, seconds: impl FnOnce() -> f64) -> io::Result<()> {
         self.observe(account, event.moment)?;
@@ -83,14 +62,14 @@ impl Accounts {
         if self.header.clock.awaits_stamp() {
             self.stamp();
         }
-        let (_shared_lane, journal) = (self.lanes[0].0.lock(), self.journal);
+        let (_posting, journal) = (self.posting.lock(), self.journal);
         // So that the cache misses overlap.
         journal.pending().filter_map(|(_, event)| self.get(event.tally)).for_each(|account| prefetch(account.tally));
         for (number, event) in journal.pending() {
             let account = self.get(event.tally).ok_or(io::ErrorKind::NotFound)?;
-            let _side_lane = (account.lane != 0).then(|| self.lanes[account.lane].0.lock());
-            journal.hand_over(number, account.tally);
-            self.post_event(account, event, || event.seconds)?;
+            journal.hand_over(number, account.tally, account.gauge, || {
+                self.post_event(account, event, || event.seconds)
+            })?;
         }
         Ok(())
     }
@@ -106,7 +85,7 @@ impl Accounts {
     }
 
     pub(in crate::ledger) fn post_revisit(&self, account: &Account, revisit: Revisit) -> io::Result<()> {
-        let _lane = self.lanes[account.lane].0.lock();
+        let _posting = self.posting.lock();
         if account.revisits.get().is_none() && !self.book.lock().is_full() {
             let revisits = self.book.lock().writer.revisits(account.index)?;
             account.revisits.get_or_init(|| revisits);
@@ -116,7 +95,7 @@ impl Accounts {
     }
 
     pub(in crate::ledger) fn post(&self, account: &Account, change: impl FnOnce(&Tally, &Gauge)) -> io::Result<()> {
-        let _lane = self.lanes[account.lane].0.lock();
+        let _posting = self.posting.lock();
         self.observe(account, self.header.clock.moments())?;
         change(account.tally, account.gauge);
         Ok(())
@@ -129,7 +108,7 @@ impl Accounts {
         freed: &LiveResource,
         is_collected: bool,
     ) -> io::Result<()> {
-        let _lane = self.lanes[account.lane].0.lock();
+        let _posting = self.posting.lock();
         self.post_event(account, self.end_of(freed, is_collected), self.seconds)
     }
 

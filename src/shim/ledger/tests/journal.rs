@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::Both;
-use crate::ledger::{ContextId, Ending, Key, LaneChoice, Resource, Upkeep};
+use crate::ledger::{ContextId, Ending, Key, Resource, Upkeep};
 
 #[derive(Clone, Copy, Debug)]
 enum Step {
@@ -36,7 +36,7 @@ fn play(both: &mut Both, step: Step, uses_journal: bool) -> bool {
             let (site, ledger) = (both.site(Kind::Block, Role::Program, line % 2, line), &both.ledger);
             uses_journal.then(|| ledger.append_block(site.index, key(slot), bytes, 1.0)).flatten().or_else(|| {
                 let block = Resource { key: key(slot), bytes, context: ContextId::NONE };
-                ledger.catch_up().and_then(|()| ledger.make(site, &mut LaneChoice::default(), block, 1.0)).unwrap();
+                ledger.catch_up().and_then(|()| ledger.make(site, block, 1.0)).unwrap();
                 None
             })
         }

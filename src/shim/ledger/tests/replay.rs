@@ -10,7 +10,7 @@ use culeak_record::{DeviceInfo, Function, Kind, Language, Module, Process, Role,
 use culeak_report::{ProcessReport, Reporter, Settings, Suppressions, pools, recording};
 use serde::Deserialize;
 
-use crate::ledger::{Account, ContextId, Ending, Key, LaneChoice, Ledger, Operation, Resource, Shortage, Space};
+use crate::ledger::{Account, ContextId, Ending, Key, Ledger, Operation, Resource, Shortage, Space};
 
 pub const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests");
 
@@ -85,15 +85,15 @@ impl Stream {
         NOW.set(0.0);
         let mut writer = Writer::create(Err(io::ErrorKind::Unsupported.into()), &Process::default())?;
         let device = writer.device(&DeviceInfo { ordinal: 0, name: None, uuid: None, capacity: Some(80 << 30) })?;
-        let (ledger, mut lane_choice) = (Ledger::new(writer, || NOW.get()), LaneChoice::default());
+        let ledger = Ledger::new(writer, || NOW.get());
         let sites = (0..self.sites.len()).map(|site| self.account(site, &ledger)).collect::<io::Result<Vec<_>>>()?;
         let key = |id| Key { space: Space::Address, id };
         let sample = |bytes| Sample { seconds: NOW.get(), total_bytes: bytes, unexplained_bytes: bytes };
         let mut made = 0;
         for (position, event) in (1 << 40..).zip(&self.events) {
-            let mut make = |site: usize, id, bytes| {
+            let make = |site: usize, id, bytes| {
                 let resource = Resource { key: key(id), bytes, context: ContextId::NONE };
-                ledger.make(sites[site], &mut lane_choice, resource, NOW.get())
+                ledger.make(sites[site], resource, NOW.get())
             };
             match *event {
                 Event::At(seconds) => NOW.set(seconds),
