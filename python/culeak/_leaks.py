@@ -13,7 +13,6 @@ from typing import Any
 from . import _library
 from ._holders import name_holders
 from ._places import is_in_package, is_users
-from ._secrets import mask_literals
 from ._stretch import Row, Stretch
 
 Json = dict[str, Any]
@@ -46,8 +45,8 @@ class Leak:
         noun = self.noun or self.kind
         amount = f"{self.count:,} {noun}{'s' * (self.count != 1)}" + (f", {size_text(self.bytes)}" * (self.bytes > 0))
         lines = [f"{_place_text(self.file, self.line, self.function)}: {amount}"]
-        if source := linecache.getline(self.file or "", self.line or 0).strip():
-            lines.append(f"    {mask_literals(source)}")
+        if source := _source(self.file, self.line):
+            lines.append(f"    {source}")
         lines += [f"  called from {caller}" for caller in self.callers]
         if self.kind in MEMORY:
             lines.append(f"  held by {self.holder}" if self.holder else "  holder unknown")
@@ -113,6 +112,13 @@ def _rows_of(site: Json, rows: Mapping[int, Row]) -> list[Row]:
 def _place(site: Json) -> Json:
     frame = {} if site["place"] is None else site["stack"][site["place"]]
     return {field: frame.get(field) for field in ("file", "line", "function")}
+
+
+def _source(file: str | None, line: int | None) -> str:
+    """A notebook's cells are in no file, but `linecache` has them. A leak may have been sent to a process without the library."""
+    if not (file and line and _library.is_loaded()):
+        return ""
+    return _library.quote_line(file, "".join(linecache.getlines(file)[:line]), line).strip()
 
 
 def _place_text(file: str | None, line: int | None, function: str | None) -> str:

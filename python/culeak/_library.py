@@ -87,10 +87,19 @@ def new_stacks() -> bytes:
 
 def describe_holder(holder: str) -> str:
     """The words that a report has for it."""
-    text = function("culeak_py_describe_holder", c_void_p, c_char_p)(holder.encode())
-    if not text:
+    return _text(function("culeak_py_describe_holder", c_void_p, c_char_p)(holder.encode()))
+
+
+def quote_line(file: str, text: str, line: int) -> str:
+    """Masked, as a report has it. `text` is the file from its start."""
+    strings = [string.replace("\0", " ").encode(errors="replace") for string in (file, text)]
+    return _text(function("culeak_py_quote_line", c_void_p, c_char_p, c_char_p, c_uint32)(*strings, line))
+
+
+def _text(address: int | None) -> str:
+    if not address:
         raise MemoryError
-    return _take(text, -1).decode()
+    return _take(address, -1).decode()
 
 
 def _table(address: int | None) -> Table:

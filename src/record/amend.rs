@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use crate::layout::{Head, Header, Tag, VERSION, WORD, Word, Words, bytes_of};
-use crate::read::entries::Entries;
+use crate::layout::{Head, Header, ProcessWords, Tag, VERSION, WORD, Word, Words, bytes_of};
+use crate::read::entries::{Entries, Entry};
 use crate::read::file::{Part, load};
 use crate::read::{parse_words, read_file};
 use crate::write::encode;
-use crate::{Names, ReadError, Snapshot, State};
+use crate::{Names, Note, ReadError, Snapshot, State, secrets};
 
 /// A record in memory that will always read as it does now, whatever becomes of its process.
 pub struct FrozenRecord {
@@ -34,35 +34,37 @@ impl FrozenRecord {
         parse_words(&Vec::from_iter(self.words.iter().map(|word| Word::new(word.get()))), State::Unknown)
     }
 
-    /// Brings the record to today's format, if it was older. A damaged one is left as it is, so that it still says so.
+    /// Brings the record to today's format and today's masking, if it was older. A damaged one gains nothing, loses what
+    /// follows the damage, and still says that it is damaged.
     pub fn add_names(&mut self, names: &Names) -> Result<(), ReadError> {
-        let (header, body) = self.words.split_at(Header::LENGTH);
-        let header = Header::view(header).ok_or(ReadError::NoProcess)?;
-        let Ok(heads) = Entries::new(body, header.version.get())
-            .map(|entry| entry.map(|entry| entry.head))
-            .collect::<Result<Vec<_>, _>>()
-        else {
-            return Ok(());
-        };
-        let length = Header::LENGTH + heads.iter().map(|head| 1 + head.words()).sum::<usize>();
-        let is_whole = match header.length.get() {
-            0 => length < self.words.len(),
-            written => length as u64 >= written,
-        };
-        if !is_whole {
-            return Ok(());
-        }
-        let mut position = 0;
-        for head in heads {
-            body[position].set(encode(head)?);
-            position += 1 + head.words();
-        }
-        let added = entries_of(names)?;
+        let held = self.snapshot()?;
+        let is_whole = !held.notes.iter().any(|note| matches!(note, Note::Damaged { .. }));
+        let mut added = if is_whole { names.clone() } else { Names::default() };
+        added.extend(Names { sources: held.names.sources, ..Names::default() });
+
+        let mut body = self.masked_entries()?;
+        body.extend(entries_of(&added)?);
+        self.words.truncate(Header::LENGTH);
+        self.words.extend(body.as_chunks().0.iter().map(|&word| Word::new(u64::from_le_bytes(word))));
+        let header = Header::view(&self.words).ok_or(ReadError::NoProcess)?;
         header.version.set(VERSION);
-        header.length.set((length + added.len() / WORD) as u64);
-        self.words.truncate(length);
-        self.words.extend(added.as_chunks().0.iter().map(|&word| Word::new(u64::from_le_bytes(word))));
+        header.length.set(self.words.len() as u64 + u64::from(!is_whole));
         Ok(())
+    }
+
+    fn masked_entries(&self) -> Result<Vec<u8>, ReadError> {
+        let (header, body) = self.words.split_at(Header::LENGTH);
+        let version = Header::view(header).ok_or(ReadError::NoProcess)?.version.get();
+        let entries: Vec<Entry> = Entries::new(body, version).map_while(Result::ok).collect();
+        // The entries move, so where the devices end is no longer known.
+        if let Some(process) = entries.first().and_then(|first| ProcessWords::view(first.fields)) {
+            process.devices_end.set(0);
+        }
+        let mut bytes = Vec::new();
+        for (entry, tail) in entries.iter().zip(secrets::masked_tails(&entries)) {
+            push_entry(&mut bytes, entry.head.tag, entry.fields, &tail)?;
+        }
+        Ok(bytes)
     }
 
     pub fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -104,10 +106,15 @@ fn amend_header(path: &Path, amend: impl FnOnce(&File, &Header) -> io::Result<()
 fn entries_of(names: &Names) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     for part in names.parts() {
-        let json = serde_json::to_vec(&part)?;
-        bytes.extend(encode(Head { tag: Tag::Names as u16, fields: 0, tail_bytes: json.len() })?.to_le_bytes());
-        bytes.extend(json);
-        bytes.resize(bytes.len().next_multiple_of(WORD), 0);
+        push_entry(&mut bytes, Tag::Names as u16, &[], &serde_json::to_vec(&part)?)?;
     }
     Ok(bytes)
+}
+
+fn push_entry(bytes: &mut Vec<u8>, tag: u16, fields: &[Word], tail: &[u8]) -> io::Result<()> {
+    bytes.extend(encode(Head { tag, fields: fields.len(), tail_bytes: tail.len() })?.to_le_bytes());
+    bytes.extend(bytes_of(fields));
+    bytes.extend(tail);
+    bytes.resize(bytes.len().next_multiple_of(WORD), 0);
+    Ok(())
 }

@@ -20,7 +20,7 @@ pub struct Names {
     /// All that there is to know of a frame, by frame id. It is several functions where calls were inlined, innermost first.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub functions: BTreeMap<u32, Vec<Function>>,
-    /// Source text, by file as the frames name it and then by line.
+    /// [Masked](crate::secrets) source text, by file as the frames name it and then by line.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub sources: BTreeMap<String, BTreeMap<u32, String>>,
     /// The line of the call of `backward()` that a Python frame is on its way to, by frame id.

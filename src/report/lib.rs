@@ -41,7 +41,6 @@ pub use reporter::Reporter;
 pub use rule::{Rule, Severity};
 pub use settings::{Complaint, FileName, Settings};
 pub use since::{Made, live_since, memory_kept_since};
-pub use source::LINES_AROUND;
 pub use suppressions::{Suppression, Suppressions};
 pub use symbols::{Location, Owner, recording};
 pub use tally::group_by;

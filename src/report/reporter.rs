@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use culeak_record::{Device, Kind, Names, Note, Snapshot};
+use culeak_record::{Device, FrameId, Kind, Names, Note, Pointer, SiteId, Snapshot};
 
 use crate::analysis::{Analysis, KnownFacts, Usage, location_of};
 use crate::filter::Filter;
@@ -37,12 +37,13 @@ impl<'a> Reporter<'a> {
 
     /// What this machine's files say of the record's frames, less what the record has already.
     pub fn names_for(&mut self, snapshot: &Snapshot) -> Names {
-        let mut symbolized = self.symbolizer.symbolize(snapshot);
+        let symbolized = self.symbolizer.symbolize(snapshot);
         let mut names = self.symbolizer.names_for(snapshot, &symbolized);
         let sightings = snapshot.sites.iter().filter_map(|site| site.holder.as_ref());
-        let keeping = sightings.flat_map(|sighting| &sighting.holder.statements);
-        symbolized.locations.extend(keeping.map(|statement| location_of(statement).into()));
-        names.sources = source::for_record(&symbolized.locations, snapshot);
+        let keeping: Vec<_> = sightings.flat_map(|sighting| &sighting.holder.statements).map(location_of).collect();
+        let on_stacks = symbolized.expand(&shown_frames(snapshot));
+        let on_stacks = on_stacks.iter().map(|&index| &*symbolized.locations[index as usize]);
+        names.sources = source::for_record(on_stacks.chain(&keeping), snapshot);
         names
     }
 
@@ -55,6 +56,24 @@ impl<'a> Reporter<'a> {
         let unmatched_suppressions = self.suppressions.unmatched_by(&analysis.locations);
         ProcessReport { unmatched_suppressions, ..report(analysis, &filter, record) }
     }
+}
+
+/// The stack of a free is in no report, unless the driver refused that free or a later one of the same pointer.
+fn shown_frames(snapshot: &Snapshot) -> Vec<FrameId> {
+    let mut frees = HashSet::new();
+    for refusal in &snapshot.refusals {
+        frees.insert(refusal.site);
+        if let Pointer::Freed { freed, .. } = refusal.pointer {
+            frees.extend(freed);
+        }
+    }
+    let mut is_shown = vec![false; snapshot.frames.len()];
+    for (id, site) in (0..).zip(&snapshot.sites) {
+        if site.kind != Kind::Free || frees.contains(&SiteId(id)) {
+            site.stack.iter().for_each(|frame| is_shown[frame.0 as usize] = true);
+        }
+    }
+    (0..).zip(is_shown).filter(|&(_, is_shown)| is_shown).map(|(id, _)| FrameId(id)).collect()
 }
 
 pub(crate) fn report(analysis: Analysis, filter: &Filter, record: Option<&Path>) -> ProcessReport {

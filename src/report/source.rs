@@ -4,36 +4,32 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
-use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use culeak_record::secrets::Masker;
+use culeak_record::secrets::{Syntax, mask_lines};
 use culeak_record::{Process, Snapshot};
 
+use crate::Location;
 use crate::tally::group_by;
 use crate::words::{MIB, inert, shorten};
-use crate::{Location, Owner};
 
 const MOST_BYTES: u64 = 32 * MIB;
 const MOST_CHARACTERS: usize = 160;
-/// As many as any format shows on either side of one of the user's lines.
-pub const LINES_AROUND: u32 = 2;
 
 pub fn line(location: &Location, process: &Process) -> Option<String> {
     lines(location, process, &BTreeSet::from([location.line?])).into_values().next()
 }
 
-/// The lines that a report on the record may quote, and that it does not hold yet.
-pub fn for_record(locations: &[Arc<Location>], snapshot: &Snapshot) -> BTreeMap<String, BTreeMap<u32, String>> {
-    let with_lines = locations.iter().filter(|location| location.line.is_some());
+/// The lines of these locations that the record does not hold yet.
+pub fn for_record<'a>(
+    locations: impl Iterator<Item = &'a Location>,
+    snapshot: &Snapshot,
+) -> BTreeMap<String, BTreeMap<u32, String>> {
+    let with_lines = locations.filter(|location| location.line.is_some());
     let mut sources = BTreeMap::new();
     for in_file in group_by(with_lines, |location| location.file.clone()) {
-        let (first, mut numbers) = (in_file[0], BTreeSet::new());
-        for location in &in_file {
-            let (line, around) =
-                (location.line.unwrap_or(0), if location.owner == Owner::User { LINES_AROUND } else { 0 });
-            numbers.extend(line.saturating_sub(around)..=line.saturating_add(around));
-        }
+        let first = in_file[0];
+        let mut numbers: BTreeSet<u32> = in_file.iter().filter_map(|location| location.line).collect();
         if let Some(held) = snapshot.names.sources.get(first.file()) {
             numbers.retain(|number| !held.contains_key(number));
         }
@@ -42,18 +38,23 @@ pub fn for_record(locations: &[Arc<Location>], snapshot: &Snapshot) -> BTreeMap<
     sources
 }
 
-/// Those of these lines of the location's file that are not blank.
+/// Those of these lines of the location's file that have code on them, masked.
 fn lines(location: &Location, process: &Process, numbers: &BTreeSet<u32>) -> BTreeMap<u32, String> {
-    let (Some(file), Some(&last)) = (open_if_unchanged(location, process), numbers.last()) else {
+    let (Some(syntax), Some(&last)) = (Syntax::of(location.file(), location.language), numbers.last()) else {
         return BTreeMap::new();
     };
-    let (masker, all) = (Masker::new(), BufReader::new(file.take(MOST_BYTES)).split(b'\n').map_while(Result::ok));
-    let for_display = |line: &[u8]| {
-        let text = String::from_utf8_lossy(line).trim_start_matches('\u{feff}').trim_end().replace('\t', "    ");
-        inert(&shorten(&masker.code(&text), MOST_CHARACTERS))
-    };
-    let wanted = (1..=last).zip(all).filter(|(number, _)| numbers.contains(number));
-    wanted.map(|(number, line)| (number, for_display(&line))).filter(|(_, text)| !text.is_empty()).collect()
+    let Some(file) = open_if_unchanged(location, process) else { return BTreeMap::new() };
+    let (mut reader, mut start) = (BufReader::new(file.take(MOST_BYTES)), Vec::new());
+    for _ in 0..last {
+        if !matches!(reader.read_until(b'\n', &mut start), Ok(1..)) {
+            break;
+        }
+    }
+    let mut lines = mask_lines(&String::from_utf8_lossy(&start), syntax, numbers);
+    for text in lines.values_mut() {
+        *text = inert(&shorten(&text.replace('\t', "    "), MOST_CHARACTERS));
+    }
+    lines
 }
 
 fn open_if_unchanged(location: &Location, process: &Process) -> Option<File> {

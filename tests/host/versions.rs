@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use culeak_record::secrets::mask_command;
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::harness::{Program, Sandbox, assert_contains, source};
@@ -34,7 +36,8 @@ fn a_record_of_format_1_gives_the_sites_and_figures_that_it_gave() {
         ("double_free", "invalid_free"),
     ] {
         let record = source(&format!("/tests/records/format_1/{name}.culeak"));
-        let then: Value = serde_json::from_slice(&fs::read(record.with_extension("json")).unwrap()).unwrap();
+        let mut then: Value = serde_json::from_slice(&fs::read(record.with_extension("json")).unwrap()).unwrap();
+        then["command"] = mask_command(&Vec::deserialize(&then["command"]).unwrap()).into();
         let mut now = report_on(&Sandbox::new(), record.to_str().unwrap());
         for site in now["sites"].as_array_mut().unwrap() {
             site["stack"].as_array_mut().unwrap().retain(|frame| frame["module"].as_str().unwrap().starts_with("/srv"));

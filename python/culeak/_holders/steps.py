@@ -1,4 +1,4 @@
-"""The steps from one object to the next, as the record keeps them. The library puts them into words."""
+"""The steps from one object to the next, as the record keeps them. The library masks them, and puts them into words."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from types import CellType, CoroutineType
 from typing import Any, NamedTuple
 
 from .._places import is_users
-from .._secrets import MASK, is_secret
 from . import pytorch
 from .arrays import INTERFACE
 from .fields import Field, fields_of, frame_of
@@ -18,8 +17,6 @@ from .kinds import Kind, Kinds
 from .roots import CYCLE, GLOBAL, LOCAL, Root
 
 LONGEST_KEY = 40
-LONGEST_NAME = 200
-# A larger number is an id, and may be a secret one.
 LARGEST_KEY = 10**12
 MOST_KEPT_FIELDS = 100_000
 CACHED_FUNCTION = type(functools.lru_cache(len))
@@ -116,7 +113,7 @@ class Namer:
     def _step(self, parent: Any, child: object, field: Field | None) -> Step | None:
         cls, kind, next_kind = type(parent), self._kinds.of(parent), self._kinds.of(child)
         if kind is Kind.ROOT:
-            return _first_step(parent, _masked(str(field.name)) if field else "…")
+            return _first_step(parent, str(field.name) if field else "…")
         if kind is Kind.GRAPH_NODE or (kind, next_kind) == (Kind.TENSOR, Kind.GRAPH_NODE):
             return GRAPH
         if next_kind is Kind.TRACEBACK and issubclass(cls, BaseException):
@@ -162,17 +159,12 @@ def _opens_attributes(owner: object, field: Field, child: object) -> bool:
 def _named(field: Field) -> Step:
     name = field.name
     if isinstance(name, str) and not field.is_item and name.isidentifier():
-        return Step("attribute", _masked(name))
-    if name is None or not _may_show(name):
+        return Step("attribute", name)
+    if name is None or not _is_short(name):
         return ITEM
     is_position = isinstance(name, str) and not field.is_item and name.isdecimal()
     return Step(ITEM.step, str(name) if is_position else repr(name))
 
 
-def _may_show(key: str | int) -> bool:
-    return len(key) <= LONGEST_KEY and not is_secret(key) if isinstance(key, str) else abs(key) < LARGEST_KEY
-
-
-def _masked(name: str) -> str:
-    """`setattr` and `globals()` can make a name out of anything."""
-    return MASK if len(name) > LONGEST_NAME or is_secret(name) else name
+def _is_short(key: str | int) -> bool:
+    return len(key) <= LONGEST_KEY if isinstance(key, str) else abs(key) < LARGEST_KEY

@@ -76,7 +76,7 @@ fn open_with(path: &Path, histories: Histories) -> Result<Snapshot, ReadError> {
 
 /// The process and its state, without the cost of reading its sites.
 pub fn peek(path: &Path) -> Result<(Process, State), ReadError> {
-    read_file(path, Part::Process).map(|loaded| (loaded.process, loaded.state))
+    read_file(path, Part::Process).map(|loaded| (masked(loaded.process), loaded.state))
 }
 
 /// The same, with the devices. Their peaks leave out the blocks that are still in the journal.
@@ -149,6 +149,7 @@ fn assemble(words: &[Word], unfinished: State, histories: Histories, is_at_rest:
     let mut snapshot = assembly.finish(header, histories);
     snapshot.state = header.ending().unwrap_or(unfinished);
     snapshot.process = masked(process);
+    secrets::mask_snapshot(&mut snapshot);
     snapshot.notes.extend(lenient.note());
     snapshot.notes.extend(flaw.map(|flaw| Note::Damaged { reason: flaw.to_string() }));
     snapshot.notes.extend(header.stop_reason().map(|reason| Note::Fault { reason }));

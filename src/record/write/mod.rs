@@ -17,7 +17,9 @@ use crate::layout::{
     LabelWords, MAGIC, ObjectWords, ProcessWords, RefusalWords, Revisits, SiteWords, Tag, Tally, VERSION, WORD, Word,
     Words, store_bytes,
 };
-use crate::{DeviceInfo, FrameId, Kind, Language, Module, ModuleId, Names, Note, Process, Role, Sighting, SiteId};
+use crate::{
+    DeviceInfo, FrameId, Kind, Language, Module, ModuleId, Names, Note, Process, Role, Sighting, SiteId, secrets,
+};
 
 /// A multiple of every page size in use.
 pub(crate) const FIRST_CHUNK: usize = 256 << 10;
@@ -123,7 +125,8 @@ impl Writer {
             words.site.set(site.0.into());
             words.objects.set(sighting.objects);
         };
-        self.append(Tag::Holder, &serde_json::to_vec(&sighting.holder)?, fill).map(drop)
+        let holder = secrets::mask_holder(sighting.holder.clone());
+        self.append(Tag::Holder, &serde_json::to_vec(&holder)?, fill).map(drop)
     }
 
     /// Replaces any earlier value of the key. Both come from [`Self::text`].

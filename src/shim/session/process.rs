@@ -38,7 +38,7 @@ pub fn identify() -> Process {
 fn command() -> Vec<String> {
     let mut line = std::fs::read("/proc/self/cmdline").unwrap_or_default();
     if line.len() > LONGEST_COMMAND {
-        // Cut between words, since half of a secret might not be known for one.
+        // Cut between words, since the start of a secret might pass for harmless.
         line.truncate(line[..LONGEST_COMMAND].iter().rposition(|byte| b"\0 ".contains(byte)).unwrap_or(0));
     }
     secrets::mask_command(&Vec::from_iter(String::from_utf8_lossy(&line).split_terminator('\0').map(String::from)))

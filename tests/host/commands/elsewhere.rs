@@ -55,7 +55,7 @@ fn the_records_that_a_run_keeps_need_no_other_file() {
     let report = |format| sandbox.culeak(&["report", "--format", format, "kept"]).success().stdout;
     let here = [report("text"), report("json")];
     assert_contains(&here[0], &file_and_line(LOADER, "@labels"));
-    assert_contains(&here[0], "MUST(cuMemAlloc_v2(&buffer, 8 * MiB));  // @labels");
+    assert_contains(&here[0], "MUST(cuMemAlloc_v2(&buffer, 8 * MiB));\n");
     move_away(&sandbox);
     assert_eq!([report("text"), report("json")], here);
 }

@@ -1,17 +1,9 @@
 //! pprof and Perfetto, read with the few fields that these tests look at.
 
-use std::io::Read;
-
 use prost::Message;
 
-use super::{ARGUMENT, FUNCTION, PLACE, two_ranks, write};
-use crate::harness::{CONTEXT_BYTES, MIB};
-
-pub fn gunzip(packed: &[u8]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    flate2::read::GzDecoder::new(packed).read_to_end(&mut bytes).unwrap();
-    bytes
-}
+use super::{FUNCTION, PLACE, PROGRAM, two_ranks, write};
+use crate::harness::{CONTEXT_BYTES, MIB, gunzip};
 
 /// Declares a message of which each field has a kind, a rule and a tag.
 macro_rules! message {
@@ -49,5 +41,5 @@ fn perfetto_has_a_rising_counter_for_the_leak_in_each_rank() {
         values[values.len() - 1]
     };
     assert_eq!(tracks(PLACE).map(end).collect::<Vec<_>>(), [80 * MIB, 160 * MIB]);
-    assert_eq!(tracks(ARGUMENT).count(), 2);
+    assert_eq!(tracks(PROGRAM).count(), 2);
 }

@@ -2,13 +2,15 @@
 // Its first argument is the MiB that it leaks at each step.
 #include <host.h>
 
+#define IGNORE(markup)
+
 __attribute__((visibility("hidden"))) void step(size_t bytes) __asm__("\"step;</script><b>\"");
 
 static NOINLINE void load(void) {
   CUdeviceptr weights;
   void *staging;
   MUST(cuMemAlloc_v2(&weights, 64 * MiB));  // @weights
-  MUST(cuMemAllocHost_v2(&staging, 2 * MiB));  // </script><img src=x onerror=alert(1)> @staging
+  MUST(cuMemAllocHost_v2(&staging, 2 * MiB)); IGNORE(</script><img src=x onerror=alert(1)>)  // @staging
 }
 
 int main(int argc, char **argv) {

@@ -5,20 +5,20 @@ mod lines;
 
 use std::os::unix::fs::MetadataExt;
 
-use crate::harness::{Program, Run, assert_contains, assert_lacks, file_and_line, source};
+use crate::harness::{Program, Run, assert_contains, assert_lacks, compile_as, file_and_line, gunzip, source};
 
 const JOB: &str = "/tests/host/formats/job.c";
 
-/// The job's leaking line, its function and its last argument, as a report shows them.
+/// The job's leaking line, its function and its program's name, as a report shows them.
 pub const PLACE: &str = r#"<!--<script>"q\;\n\u{1b}[31mgrö.c:7"#;
 pub const FUNCTION: &str = r#""step;</script><b>""#;
-pub const ARGUMENT: &str = r#"</title>"'\n\u{1b}[2J"#;
+pub const PROGRAM: &str = r#"<title>"'\u{1b}[2J"#;
 
 /// Leaks `mib` forty times.
 pub fn job(mib: &str) -> Program {
     // Builds are cached, and a report does not quote a source that a checkout has made newer than its program.
     let written = format!("-DWRITTEN={}", source(JOB).metadata().unwrap().mtime());
-    Program::with_flags(JOB, &[&written]).arg(mib).arg("</title>\"'\n\x1b[2J").env("CULEAK_REPORT", "none")
+    Program::at(compile_as(JOB, "<title>\"'\x1b[2J", &[&written])).arg(mib).env("CULEAK_REPORT", "none")
 }
 
 pub fn two_ranks() -> Run {
@@ -53,14 +53,14 @@ fn the_text_report_says_how_to_get_the_page() {
 fn html_holds_its_findings_as_data_and_no_name_as_markup() {
     let page = text(&two_ranks(), "html", &[]);
     assert_eq!(page.matches("<script").count(), page.matches("</script>\n").count());
-    for markup in ["<img", "<!--<script>", "</script><b>", "</title>\\\"", "<script src", "stylesheet"] {
+    for markup in ["<img", "<!--<script>", "</script><b>", "<title>\\\"", "<script src", "stylesheet"] {
         assert_lacks(&page, markup);
     }
     let data = page.split_once("id=\"run\">").unwrap().1.split_once("</script>").unwrap().0;
     let run: serde_json::Value = serde_json::from_str(data).unwrap();
     assert_eq!(run["findings"][0]["rule"], "growth");
     assert_contains(run["findings"][0]["quoted"][0]["position"].as_str().unwrap(), &format!("{PLACE} in {FUNCTION}"));
-    assert_contains(run["processes"][1]["headline"].as_str().unwrap(), ARGUMENT);
+    assert_contains(run["processes"][1]["headline"].as_str().unwrap(), PROGRAM);
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn what_a_filter_hides_is_in_no_format() {
     for format in ["html", "pprof", "perfetto", "folded", "prometheus"] {
         let read = |flags: &[&str]| {
             let bytes = write(&run, format, flags);
-            String::from_utf8_lossy(&if format == "pprof" { binary::gunzip(&bytes) } else { bytes }).into_owned()
+            String::from_utf8_lossy(&if format == "pprof" { gunzip(&bytes) } else { bytes }).into_owned()
         };
         assert!(read(&[]).contains("grö.c"), "{format}");
         assert!(!read(&["--exclude", "grö.c"]).contains("grö.c"), "{format}");

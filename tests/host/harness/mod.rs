@@ -15,12 +15,16 @@ mod compile;
 mod process;
 mod program;
 mod report;
+mod secrets;
 mod toolkit;
+
+use std::io::Read;
 
 pub use compile::{compile, compile_as, source, succeed};
 pub use process::{Sandbox, Started};
 pub use program::{Program, Run, shim};
 pub use report::{Process, Report, Site, file_and_line};
+pub use secrets::Secret;
 pub use toolkit::{STAND_IN, early_535_nvml, toolkit};
 
 pub const KIB: u64 = 1 << 10;
@@ -43,6 +47,12 @@ pub fn assert_lacks(text: &str, part: &str) {
 #[track_caller]
 pub fn assert_within(value: u64, range: std::ops::RangeInclusive<u64>) {
     assert!(range.contains(&value), "{value} is not in {range:?}");
+}
+
+pub fn gunzip(packed: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    flate2::read::GzDecoder::new(packed).read_to_end(&mut bytes).unwrap();
+    bytes
 }
 
 /// The words of a variable, or of `default` if it is unset.

@@ -25,6 +25,7 @@ mod package;
 mod python;
 mod pytorch_symbols;
 mod sanitizers;
+mod secrets;
 
 use std::env;
 use std::path::PathBuf;

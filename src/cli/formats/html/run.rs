@@ -3,7 +3,7 @@
 use culeak_record::State;
 use culeak_report::words::sum;
 use culeak_report::{
-    DeviceReport, LINES_AROUND, Location, Presentation, ProcessReport, Report, RunFinding, Severity, Site, inert, parts,
+    DeviceReport, Location, Presentation, ProcessReport, Report, RunFinding, Severity, Site, inert, parts,
 };
 use serde_json::{Value, json};
 
@@ -12,6 +12,8 @@ use crate::formats::places;
 
 /// Each costs several passes over a file.
 const MOST_EXCERPTS: usize = 200;
+/// No record holds these, so they are shown only where the file is.
+const LINES_AROUND: u32 = 2;
 
 pub fn describe(report: &Report, presentation: &Presentation, frames: &Frames) -> Value {
     let hidden = || report.processes.iter().map(|process| process.hidden);

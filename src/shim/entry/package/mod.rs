@@ -2,10 +2,12 @@
 
 pub mod watcher;
 
+use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_char};
 use std::io;
 
-use culeak_record::{Amount, Holder, SiteId};
+use culeak_record::secrets::{self, Syntax};
+use culeak_record::{Amount, Holder, Language, SiteId};
 use culeak_report::Made;
 
 use crate::guest::{contain, keep_errno};
@@ -49,7 +51,11 @@ extern "C" fn culeak_py_new_stacks() -> *mut c_char {
 unsafe extern "C" fn culeak_py_label(site: u32, key: *const c_char, value: *const c_char) {
     // SAFETY: the caller's promise.
     let [key, value] = unsafe { [CStr::from_ptr(key), CStr::from_ptr(value)] };
-    ask(|ledger| ledger.book.lock().label(SiteId(site), &key.to_string_lossy(), &value.to_string_lossy()));
+    ask(|ledger| {
+        let key = key.to_string_lossy();
+        let value = secrets::mask_label(&key, &value.to_string_lossy());
+        ledger.book.lock().label(SiteId(site), &key, &value)
+    });
 }
 
 /// The words that a report has for a holder. The caller frees them.
@@ -60,12 +66,31 @@ unsafe extern "C" fn culeak_py_label(site: u32, key: *const c_char, value: *cons
 unsafe extern "C" fn culeak_py_describe_holder(json: *const c_char) -> *mut c_char {
     // SAFETY: the caller's promise.
     let json = unsafe { CStr::from_ptr(json) };
-    let describe = || {
-        let words = CString::new(parse_holder(json).to_string().replace('\0', "\\0")).unwrap_or_default();
+    text_for_python(|| secrets::mask_holder(parse_holder(json)).to_string())
+}
+
+/// One line of a Python file, as a report would quote it. `text` is the file from its start. The caller frees the line.
+///
+/// # Safety
+/// `file` and `text` are C strings.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+unsafe extern "C" fn culeak_py_quote_line(file: *const c_char, text: *const c_char, line: u32) -> *mut c_char {
+    // SAFETY: the caller's promise.
+    let [file, text] = unsafe { [CStr::from_ptr(file), CStr::from_ptr(text)] };
+    text_for_python(|| {
+        let Some(syntax) = Syntax::of(&file.to_string_lossy(), Language::Python) else { return String::new() };
+        secrets::mask_lines(&text.to_string_lossy(), syntax, &BTreeSet::from([line])).into_values().collect()
+    })
+}
+
+/// Null if there was no memory for it.
+fn text_for_python(make: impl FnOnce() -> String) -> *mut c_char {
+    let copy = || {
+        let text = CString::new(make().replace('\0', "\\0")).unwrap_or_default();
         // SAFETY: the text ends with a NUL. The copy is on libc's heap and not ours, so the caller can free it.
-        unsafe { libc::strdup(words.as_ptr()) }
+        unsafe { libc::strdup(text.as_ptr()) }
     };
-    keep_errno(|| contain(describe)).unwrap_or(std::ptr::null_mut())
+    keep_errno(|| contain(copy)).unwrap_or(std::ptr::null_mut())
 }
 
 /// One that cannot be read is unknown.

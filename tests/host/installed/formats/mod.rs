@@ -14,7 +14,7 @@ use std::env;
 use std::ffi::OsString;
 use std::fs::File;
 
-use crate::formats::{ARGUMENT, FUNCTION, PLACE, line, two_ranks, write};
+use crate::formats::{FUNCTION, PLACE, PROGRAM, line, two_ranks, write};
 use crate::harness::{MIB, Run, assert_contains, assert_lacks, source};
 
 fn tool(variable: &str) -> OsString {
@@ -75,7 +75,7 @@ fn perfettos_schema_knows_every_field() {
     let mut command = sandbox.command(tool("TEST_PERFETTO_PYTHON"));
     let tracks = sandbox.output(command.arg(source("/tests/host/installed/formats/tracks.py")).arg("report"));
     let tracks = tracks.success().stdout;
-    assert_contains(&tracks, ARGUMENT);
+    assert_contains(&tracks, PROGRAM);
     assert_contains(&tracks, &format!("GPU 0: {PLACE} (device) ends at {}\n", 160 * MIB));
     assert_contains(&tracks, &format!("Pinned and managed: in use ends at {}\n", 2 * MIB));
     assert_contains(&tracks, &format!("Events: out of memory: {} asked once for 204,800 MiB\n", line("@victim")));

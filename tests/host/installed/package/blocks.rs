@@ -9,7 +9,7 @@ fn a_block_that_keeps_memory_raises_with_its_line_and_holder() {
         let said = python.arg(script("blocks.py")).run_bare().stdout;
         assert!(said.starts_with("this block kept 3 MiB of GPU memory\n"), "{said}");
         assert_contains(&said, &file_and_line("python/package/blocks.py", "@kept"));
-        assert_contains(&said, "3 buffers, 3 MiB\n    history.append(Array(1 << 20))  # @kept\n  held by history[…]");
+        assert_contains(&said, "3 buffers, 3 MiB\n    history.append(Array(1 << 20))\n  held by history[…]");
     }
 }
 

@@ -38,8 +38,8 @@ try:
 except KeyError:
     pass
 
-by_name = {"</iframe>": [Array(1 << 20) for _ in range(100)]}
+globals()["<iframe>"] = [Array(1 << 20) for _ in range(100)]
 report = culeak.report()
-assert "held by by_name['</iframe>'][…]" in repr(report), report
-assert html.escape(report.html) in report._repr_html_() and report._repr_html_().count("</iframe>") == 1
+assert "held by <iframe>[…]" in repr(report), report
+assert html.escape(report.html) in report._repr_html_() and report._repr_html_().count("<iframe") == 1
 assert not gc.isenabled() and sys.getswitchinterval() == 0.005

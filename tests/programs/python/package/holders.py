@@ -98,7 +98,7 @@ for number in STEPS:
     pairs.append((None, Array()))  # pairs[…][1]
     callbacks.append(callback(Array()))  # the closure of callbacks[…], through logits
     plains.append(Plain(4096))  # plains[…]
-    odd.setdefault("a\nb\x1b", []).append(Array())  # odd['a\nb\x1b'][…]
+    odd.setdefault("\n", []).append(Array())  # odd['\n'][…]
     object.__getattribute__(wary, "things")[Wary()] = Array()  # wary.things[…]
     (trainer.train if number % 2 else trainer.test).append(Array())  # trainer.test[…] and trainer.train[…]
     latest = Array()  # by_name['all'][…]

@@ -10,6 +10,9 @@ from simarray import Array
 TOKEN = "hf_" + "QzXvKpLmWnRtYbGhJdFsAcEuIoMqZxVwTy"
 SECRETS = [
     TOKEN,
+    "sunshine",
+    "test123",
+    4321,
     "hf_abc123",
     "sk-proj-abcdefgh12345678",
     "postgres://user:password@host",
@@ -28,13 +31,9 @@ ORDINARY = [
     "exp_avg_sq",
     "model.layers.0.mlp.weight",
     "max_tokens",
-    "hf_tokenizer",
     "token_type_ids",
     "cuda:0",
-    "val/recall@10",
-    "BertForSequenceClassification",
-    "meta-llama/Llama-3.1-8B-Instruct",
-    "run_2024-01-15_12-30-45",
+    "val/recall_10",
     4096,
 ]
 

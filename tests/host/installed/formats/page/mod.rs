@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::formats::{ARGUMENT, FUNCTION, PLACE, line, two_ranks};
+use crate::formats::{FUNCTION, PLACE, PROGRAM, line, two_ranks};
 use crate::harness::{Program, Run, file_and_line, source};
 use crate::installed::package::purposes::training;
 use crate::installed::package::with_holders;
@@ -20,7 +20,7 @@ fn browse(run: &Run, script: &str, given: Value) {
 }
 
 fn browse_two_ranks(script: &str) {
-    let given = json!({"place": PLACE, "fn": FUNCTION, "argument": ARGUMENT, "scratch": line("@scratch")});
+    let given = json!({"place": PLACE, "fn": FUNCTION, "program": PROGRAM, "scratch": line("@scratch")});
     browse(&two_ranks(), script, given);
 }
 

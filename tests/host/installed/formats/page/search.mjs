@@ -29,7 +29,7 @@ await visit("the table's filter", async ({ page, find, sees }) => {
   const box = page.getByLabel("Filter by");
   await box.fill("failed");
   await sees("#sites .found", /^1 of /);
-  await sees("#sites .row", "@victim");
+  await sees("#sites .row", "200 * GiB");
   await box.fill("GPU 0");
   await sees("#sites .found", /^5 of 6 /);
   await box.fill(`${given.place} in ${given.fn}`);
@@ -44,7 +44,7 @@ await visit("the table's filter", async ({ page, find, sees }) => {
   await sees("#sites .found", /^6 sites/);
   await page.getByLabel("Kind").selectOption("pinned buffer");
   await sees("#sites .found", /^1 of /);
-  await sees("#sites .row", "@staging");
+  await sees("#sites .row", "&staging");
   await page.getByLabel("Kind").selectOption("buffer");
   await sees("#sites .found", /^4 of /);
 });

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 
 import { given, visit } from "./browser.mjs";
 
-const { place, fn, argument, scratch } = given;
+const { place, fn, program, scratch } = given;
 
 await visit("every section shows the leak, and no name is markup", async ({ page, find, sees }) => {
   const canvas = () => find(".timeline canvas").evaluate((element) => element.toDataURL());
@@ -13,7 +13,7 @@ await visit("every section shows the leak, and no name is markup", async ({ page
   await sees("section:first-of-type .finding.error:first-child", `${place} in ${fn}`);
   await sees(".finding", "in all 2 ranks");
   await sees(".finding .marked", "</script><img src=x onerror=alert(1)>");
-  await sees("#headline", argument);
+  await sees("#headline", program);
   await sees("#headline", "rank 1");
   assert.equal(await find("img").count(), 0);
 
