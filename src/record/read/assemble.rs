@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use serde::de::IgnoredAny;
+
 use super::entries::{Entry, Flaw};
 use super::lenient::Lenient;
 use crate::layout::{
@@ -104,7 +106,8 @@ impl<'a> Assembly<'a> {
             Tag::Refusal => self.refusals.push(lenient.fields(entry)?),
             Tag::Note => match lenient.json(entry) {
                 Some(note) => self.snapshot.notes.push(note),
-                None => lenient.skip_entry(),
+                // A later release's note is still JSON.
+                None => serde_json::from_slice::<IgnoredAny>(&entry.tail()).ok().map(|_| lenient.skip_entry())?,
             },
             Tag::HolderText => self.set_holder(lenient.fields(entry)?, Holder::from_sentence(&entry.text()))?,
             Tag::Holder => self.set_holder(lenient.fields(entry)?, lenient.json(entry)?)?,
