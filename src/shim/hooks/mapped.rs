@@ -1,6 +1,7 @@
 //! Virtual memory management: `cuMemCreate`, and the handles and mappings that keep its memory alive.
 
 use std::io;
+use std::ops::Range;
 
 use culeak_record::Kind;
 
@@ -96,13 +97,23 @@ fn link(recorder: &Recorder, status: Status, find: impl FnOnce(&Mappings) -> Opt
 fn map(recorder: &mut Recorder, status: Status, start: Handle, bytes: u64, handle: Handle) -> io::Result<()> {
     let mapping =
         link(recorder, status, |all| Some(Link::Mapping { start, bytes, backing: all.backing_of_handle(handle)? }));
+    let Some((entry, site)) = mapping.and_then(|mapping| recorder.ledger.resources.find(mapping.backing())) else {
+        return Ok(());
+    };
     // Imported memory shows its size only now.
-    match mapping.and_then(|mapping| recorder.ledger.resources.find(mapping.backing())) {
-        Some((entry, site)) if entry.bytes() == 0 && site.operation.kind == Kind::Imported => {
-            recorder.ledger.resources.resize(entry.key(), bytes as i64, recorder.now).map(drop)
-        }
-        _ => Ok(()),
+    if entry.bytes() == 0 && site.operation.kind == Kind::Imported {
+        recorder.ledger.resources.resize(entry.key(), bytes as i64, recorder.now)?;
     }
+    recorder.ledger.sleepers.mapped(start..start.saturating_add(bytes), site)
+}
+
+/// The addresses from the first to the last of these links that map a pool's segment.
+fn span_of_segments(recorder: &Recorder, links: &[Link]) -> Option<Range<u64>> {
+    let of_segment = |link: &Link| {
+        let Link::Mapping { start, bytes, backing } = *link else { return None };
+        recorder.ledger.resources.find(backing)?.1.is_segment().then_some(start..start.saturating_add(bytes))
+    };
+    links.iter().filter_map(of_segment).reduce(|first, later| first.start..later.end)
 }
 
 fn unlink(call: Call<Status>, id: Handle, detach: &dyn Fn(&mut Mappings) -> Vec<Link>) -> Status {
@@ -116,6 +127,9 @@ fn unlink(call: Call<Status>, id: Handle, detach: &dyn Fn(&mut Mappings) -> Vec<
             return recorder.refused(call.name, Key { space: Space::Address, id }, status);
         }
         recorder.end_what_closed_descriptors_kept(RECENT_DESCRIPTORS)?;
+        if let Some(addresses) = span_of_segments(recorder, &links) {
+            recorder.ledger.sleepers.unmapped(addresses)?;
+        }
         while let Some(link) = links.pop() {
             let Some(backing) = recorder.ledger.mappings.lock().cut(link) else { continue };
             links.extend(recorder.ledger.mappings.lock().detach_bindings(backing, 0..u64::MAX));

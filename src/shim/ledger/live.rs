@@ -129,6 +129,11 @@ impl LiveResource {
         Self::new(self.key(), self.bytes(), self.account, self.born.into(), ContextId::ENDED)
     }
 
+    /// For a block, which belongs to no context.
+    pub(super) fn regained(self) -> Self {
+        Self::new(self.key(), self.bytes(), self.account, self.born.into(), ContextId::NONE)
+    }
+
     #[inline]
     pub fn is_reclaimed(&self) -> bool {
         self.context() == ContextId::ENDED
@@ -243,6 +248,11 @@ impl LiveTable {
         if departed.id == key.id {
             departed.freed_at = site.0 + 1;
         }
+    }
+
+    pub fn change_blocks(&self, change: impl FnMut(&mut LiveResource)) {
+        let mut shard = self.0[SHARD_OF_BLOCKS].0.lock();
+        shard.entries.iter_mut().filter(|entry| entry.key().space == Space::Block).for_each(change);
     }
 
     /// Keeps the entries for which `keep` is true.

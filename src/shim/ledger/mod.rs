@@ -4,7 +4,7 @@
 //!
 //! ```text
 //!  Contexts  Owners  Failures  Refusals    what an event means for more than one resource
-//!  Costs  Graphs                           what is taken and given back without a call of its own
+//!  Costs  Graphs  Sleepers                 what is taken and given back without a call of its own
 //!  Holders  Reachable  Pointers  Operands  what is learnt of live resources from outside
 //!  Segments  Backward                      which memory a block was cut from, and which line a gradient is for
 //!  Resources                               what is alive, by address or handle
@@ -36,6 +36,7 @@ mod refusals;
 mod resources;
 mod segments;
 mod since;
+mod sleepers;
 pub mod stream;
 #[cfg(test)]
 mod tests;
@@ -74,6 +75,7 @@ use self::resources::Resources;
 pub use self::resources::{Ending, Resource, Withdrawn};
 use self::segments::Segments;
 pub use self::segments::{Home, KnownSegment, MOST_POOLS};
+use self::sleepers::Sleepers;
 use crate::guest::Lock;
 
 pub type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
@@ -97,6 +99,7 @@ pub struct Ledger {
     pub backward: Backward,
     pub pointers: Pointers,
     pub operands: Operands,
+    pub sleepers: Sleepers,
     pub segments: &'static Segments,
     pub mappings: &'static Lock<Mappings>,
 }
@@ -126,6 +129,7 @@ impl Ledger {
             backward: Backward::new(accounts),
             pointers: Pointers::new(resources),
             operands: Operands::new(resources),
+            sleepers: Sleepers::new(resources),
             segments,
             mappings,
         }
