@@ -123,6 +123,12 @@ fn a_pinned_tensor_has_its_own_line_and_size_and_its_rounding_has_a_row() {
 }
 
 #[test]
+fn pinned_tensors_are_seen_in_either_layout_of_a_unique_ptr() {
+    let run = torch("pinned", "").env("TORCH_LIBCXX", "1").run_unchanged();
+    assert_eq!((run.site("block", "@sent").total(), run.site("block", "@staging").live()), ((100, 300 * MIB), (0, 0)));
+}
+
+#[test]
 fn a_pool_that_keeps_every_size_is_named_with_the_line_that_grew_it() {
     let run = torch("rising_sizes", "").run();
     let (finding, all) = (run.finding("idle_pool", "@batch"), (100..260).step_by(4).sum::<u64>() * MIB);
@@ -195,6 +201,25 @@ fn an_announced_block_is_where_its_segment_is_and_counts_once() {
     assert_contains(&run.finding("out_of_memory", "@failed").message, "512 MiB on GPU 1");
     assert_contains(&run.finding("leak", "@pinned").message, "pinned block");
     assert_eq!(run.sites_at("block", "@on_the_host").len(), 0);
+}
+
+#[test]
+fn blocks_take_no_memory_while_their_pool_is_unmapped() {
+    let run = Program::new("sleeping_pool.c").run();
+    assert_eq!((run.device(0).peak_bytes, run.complaints()), (CONTEXT_BYTES + 2100 * MIB, vec![]));
+    assert_eq!((run.site("block", "@cache").total_count, run.site("block", "@cache").live()), (10, (0, 0)));
+    assert_eq!(run.sites_at("device", "@woken")[0].role, "segment");
+}
+
+#[test]
+fn arenas_that_pile_up_are_growth_whether_or_not_their_blocks_are_announced() {
+    let run = Program::new("arenas.c").arg("forgotten").run();
+    assert_eq!((run.finding("growth", "@arena").number("bytes"), run.errors()), (2400 * MIB, vec!["growth"]));
+    assert_contains(&run.only_finding("growth").advice, "cuMemFree");
+
+    let run = Program::new("arenas.c").arg("filled").run();
+    assert!(run.names(run.only_finding("growth"), "@block") && run.rules_at("@arena").is_empty());
+    assert_eq!(Program::new("arenas.c").arg("freed").run().complaints(), [""; 0]);
 }
 
 #[test]

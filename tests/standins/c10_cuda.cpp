@@ -127,6 +127,8 @@ void torch_empty_cache() {
   for (int device = 0; device < DEVICES; device++) allocators[device].emptyCache();
 }
 
+static const int deleter_word = getenv("TORCH_LIBCXX") ? 1 : 0;
+
 namespace at::cuda {
 struct CachingHostAllocator : HostAllocator {
   struct Block {
@@ -142,7 +144,9 @@ struct CachingHostAllocator : HostAllocator {
     Block *block = found ? found.mapped() : new Block{nullptr, rounded};
     if (!found && !cudaFree(nullptr)) cuMemHostAlloc(&block->data, rounded, 0);
     auto give_back = [](void *block) { idle.emplace(((Block *)block)->bytes, (Block *)block); };
-    return {block->data, give_back, block, {c10::DeviceType::CPU, -1}};
+    c10::DataPtr made{block->data, {}, {c10::DeviceType::CPU, -1}};
+    made.owner[deleter_word] = (void *)+give_back, made.owner[1 - deleter_word] = block;
+    return made;
   }
 };
 static const bool is_registered = (setHostAllocator(c10::DeviceType::CUDA, new CachingHostAllocator, 0), true);
@@ -152,6 +156,6 @@ void *torch_pinned(size_t bytes) { return new c10::DataPtr(at::getHostAllocator(
 
 void torch_delete_pinned(void *tensor) {
   auto *pointer = (c10::DataPtr *)tensor;
-  pointer->deleter(pointer->context);
+  ((void (*)(void *))pointer->owner[deleter_word])(pointer->owner[1 - deleter_word]);
   delete pointer;
 }

@@ -32,6 +32,9 @@ fn find_rises(analysis: &Analysis, counts_launches: bool) -> Vec<Option<Rise>> {
             rises[site.id as usize] = rise;
         }
     }
+    for (site, rise) in analysis.sites.iter().zip(&mut rises).filter(|(site, _)| site.is_visible_segment()) {
+        rise.take_if(|rise| is_filled_by_blocks(site, rise, analysis, &run));
+    }
     doubt_those_that_lengthen_together(&mut rises);
     if !run.passes.has_gone_backward() {
         let before_backward = rises.iter_mut().zip(&analysis.sites).filter(|(_, site)| site.leads_to_backward);
@@ -55,6 +58,17 @@ fn find_rises(analysis: &Analysis, counts_launches: bool) -> Vec<Option<Rise>> {
         .zip(&analysis.sites)
         .for_each(|(rise, site)| _ = rise.take_if(|rise| !rise.matters(capacity(site))));
     rises
+}
+
+/// A pool that grew to hold more blocks is not to blame: the lines that made those are judged in its place.
+fn is_filled_by_blocks(segments: &Site, rise: &Rise, analysis: &Analysis, run: &Run) -> bool {
+    let is_cut_from_them = |site: &&Site| {
+        site.kind.is_block() && site.device == segments.device && segments.labels.get("pool") == Some(&site.api)
+    };
+    let blocks = analysis.tally(&Vec::from_iter(analysis.sites.iter().filter(is_cut_from_them)));
+    let gain = |tally: &Tally| gain_over(rise, run, |tick| tally.ticks.get(tick).map_or(0, |tick| tick.floor.count));
+    // Counts, since a block that keeps an arena from being freed may fill little of it.
+    gain(&blocks) >= gain(&analysis.tallies[segments.id as usize]).div_ceil(2)
 }
 
 /// Nor is an optimizer's state bounded by its parameters, if those leak with it.
@@ -152,7 +166,9 @@ fn doubt_those_that_lengthen_together(rises: &mut [Option<Rise>]) {
 /// `None` for a site that is never growing.
 fn keeper(site: &Site, analysis: &Analysis) -> Option<Keeper> {
     match site.role {
-        _ if site.kind.is_call() || site.is_visible_segment() => None,
+        _ if site.kind.is_call() => None,
+        // A framework's pool gives back what is idle when it must. Nothing says that the program's own does.
+        _ if site.is_visible_segment() => site.is_segment_of_own_pool().then_some(Keeper::Program),
         // Kernels are loaded on first use, all through a run, and a cache of events grows with each new burst of work.
         Role::Library if matches!(site.kind, Kind::Module | Kind::Event) => None,
         Role::Library | Role::Segment => Some(Keeper::Cache),

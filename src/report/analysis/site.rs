@@ -73,6 +73,11 @@ impl Site {
         self.is_visible_segment() && !self.kind.is_block()
     }
 
+    /// Its pool is one that the program announced.
+    pub fn is_segment_of_own_pool(&self) -> bool {
+        self.is_visible_segment() && self.labels.get("pool").is_some_and(|pool| pools::of_blocks(pool).is_none())
+    }
+
     /// A block that is not another pool's segment.
     pub fn is_block_in_use(&self) -> bool {
         self.kind.is_block() && self.role != Role::Segment

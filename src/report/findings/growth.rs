@@ -169,6 +169,10 @@ fn advice(scope: &Scope<'_>, site: &Site, tally: &Tally, rise: Rise) -> Vec<Stri
         _ if scope.passes_through(site, "/torch/_inductor/cudagraph_trees.py") => {
             vec!["mode=\"reduce-overhead\" records a CUDA graph for each new shape: pad the inputs to a few fixed lengths".to_owned()]
         }
+        call if site.is_segment_of_own_pool() => {
+            let release = call.map_or_else(|| "give each back".to_owned(), |call| format!("call {call} for each"));
+            vec![format!("their blocks were freed, and the pool still took new ones: reuse them, or {release}")]
+        }
         _ if site.role == Role::Library => {
             vec!["a library keeps these for itself: reuse its plans, handles and streams".to_owned()]
         }

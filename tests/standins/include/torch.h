@@ -16,8 +16,7 @@ void reportOutOfMemoryToProfiler(int64_t bytes, size_t allocated, size_t reserve
 
 struct DataPtr {
   void *data;
-  void (*deleter)(void *);
-  void *context;
+  void *owner[2];  // A deleter and its context. With TORCH_LIBCXX set they are in the other order, as in that library.
   Device device;
 };
 }  // namespace c10
