@@ -6,6 +6,8 @@
 //!  dlsym or cuGetProcAddress ───────┘
 //! ```
 
+use crate::guest::readable::Window;
+
 /// Every CUDA library returns an `int`, with 0 for success. An open number, since a newer one may have new codes.
 pub type Status = i32;
 /// A device address, or an opaque pointer.
@@ -37,24 +39,38 @@ impl<T> Copy for Ptr<T> {}
 impl<T: Copy> Ptr<T> {
     pub const NULL: Self = Self(std::ptr::null());
 
-    /// For after the real function has used the pointer, which shows it to be good.
-    #[inline]
+    /// `None` if it cannot be read. That the real function accepted the pointer does not show that it can.
     pub fn get(self) -> Option<T> {
-        self.at(0)
+        self.at(0, &mut Window::default())
     }
 
+    /// The same for an element of an array. A window saves asking the kernel about one page again and again.
+    pub fn at(self, index: usize, window: &mut Window) -> Option<T> {
+        let element = self.0.wrapping_add(index);
+        if self.0.is_null() || !window.covers(element as usize, size_of::<T>()) {
+            return None;
+        }
+        // SAFETY: every byte is readable, and any bytes are a valid value of the plain types that hooks declare.
+        Some(unsafe { element.read_unaligned() })
+    }
+
+    /// Spares the system call of [`Self::get`], where the real function has itself written or read this very value.
     #[inline]
-    pub fn at(self, index: usize) -> Option<T> {
-        // SAFETY: the function's contract makes the pointer null, or valid for the elements that the real one reads.
-        (!self.0.is_null()).then(|| unsafe { self.0.add(index).read_unaligned() })
+    pub fn touched(self) -> Option<T> {
+        // SAFETY: the real function would have faulted first.
+        (!self.0.is_null()).then(|| unsafe { self.0.read_unaligned() })
     }
 
-    /// For a pointer that the real function has written through.
+    /// For a result that the real function has written.
     pub fn replace(self, change: impl FnOnce(T) -> T) {
-        if let Some(value) = self.get() {
-            // SAFETY: the pointer is not null, and the function's contract makes it writable.
+        if let Some(value) = self.touched() {
+            // SAFETY: the pointer is not null, and has just been written through.
             unsafe { self.0.cast_mut().write_unaligned(change(value)) };
         }
+    }
+
+    pub fn cast<U>(self) -> Ptr<U> {
+        Ptr(self.0.cast())
     }
 
     pub fn address(self) -> usize {

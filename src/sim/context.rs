@@ -5,7 +5,7 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
-use crate::api::{Error, Handle, Out, Result, api};
+use crate::api::{Error, Handle, Out, Result, api, require};
 use crate::budget::Charge;
 use crate::config::MAX_DEVICES;
 use crate::device::{Device, MULTIPROCESSORS, THREADS_PER_MULTIPROCESSOR};
@@ -16,6 +16,8 @@ const CONTEXT_BYTES: u64 = 518 * MIB;
 const GREEN_CONTEXT_BYTES: u64 = 4 * MIB;
 /// The stack that every device thread has from the start, within [`CONTEXT_BYTES`].
 const DEFAULT_STACK_BYTES: u64 = 1024;
+const STACK_SIZE: u32 = 0;
+const RESIDENT_THREADS: u64 = (MULTIPROCESSORS * THREADS_PER_MULTIPROCESSOR) as u64;
 const FIRST_HANDLE: Handle = 0x0c00_0000_0000;
 const HANDLE_STEP: u64 = 64;
 const VACANT: i32 = -1;
@@ -77,9 +79,8 @@ impl Contexts {
 
     /// Gives a stack of this size to every thread that the device can hold, or keeps a larger one unless `may_shrink`.
     pub fn size_stacks(&mut self, context: Context, bytes: u64, may_shrink: bool) -> Result {
-        let threads = (MULTIPROCESSORS * THREADS_PER_MULTIPROCESSOR) as u64;
         let charge = self.live.get_mut(&context.slot).ok_or(Error::ContextDestroyed)?;
-        let needed = CONTEXT_BYTES + bytes.saturating_sub(DEFAULT_STACK_BYTES) * threads;
+        let needed = CONTEXT_BYTES + bytes.saturating_sub(DEFAULT_STACK_BYTES) * RESIDENT_THREADS;
         charge.resize(if may_shrink { needed } else { charge.bytes.max(needed) })
     }
 }
@@ -209,8 +210,14 @@ api! {
         ordinal.set(Context::from_handle(if handle == 0 { CURRENT.get() } else { handle })?.device.ordinal())
     }
 
+    fn cuCtxGetLimit @ 3010 (value: Out<u64>, limit: u32) {
+        require(limit == STACK_SIZE)?;
+        let context = Context::current()?;
+        let bytes = state().contexts.live.get(&context.slot).ok_or(Error::ContextDestroyed)?.bytes;
+        value.set(DEFAULT_STACK_BYTES + (bytes - CONTEXT_BYTES) / RESIDENT_THREADS)
+    }
+
     fn cuCtxSetLimit @ 3010 (limit: u32, value: u64) {
-        const STACK_SIZE: u32 = 0;
         let context = Context::current()?;
         if limit == STACK_SIZE { state().contexts.size_stacks(context, value, true) } else { Ok(()) }
     }

@@ -1,15 +1,17 @@
 //! Modules and libraries. An image is PTX, of which only this is read: each `.entry`, its `.param`s, the byte arrays
 //! that it declares `.local`, and those that the module declares `.global`.
 
-use crate::api::{Error, Handle, Out, Result, Text, api};
+use crate::api::{Error, Handle, Out, Result, Text, api, require};
 use crate::budget::Charge;
 use crate::context::Context;
-use crate::state::state;
+use crate::state::{State, state};
 
 pub struct Module {
     global_bytes: u64,
     globals: Option<Charge>,
     kernels: Vec<(String, Handle)>,
+    /// A library's kernels that have been asked for as functions, and those functions.
+    functions: Vec<(Handle, Handle)>,
 }
 
 impl Module {
@@ -21,10 +23,29 @@ impl Module {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Kernel {
     pub local_bytes: u64,
     /// Each is one word.
     arguments: usize,
+    /// A `CUfunction`, and not a library's `CUkernel`. A launch takes either, and any other call only one of them.
+    is_function: bool,
+}
+
+fn kernel(handle: Handle, is_function: bool) -> Result<Kernel> {
+    Some(*state().kernels.get(handle)?).filter(|kernel| kernel.is_function == is_function).ok_or(Error::InvalidHandle)
+}
+
+impl Kernel {
+    fn argument(self, index: usize, offset: Out<usize>, bytes: Out<usize>) -> Result {
+        require(index < self.arguments)?;
+        offset.set(8 * index).and(bytes.set(8))
+    }
+
+    fn attribute(self, attribute: u32) -> i32 {
+        const LOCAL_SIZE_BYTES: u32 = 3;
+        if attribute == LOCAL_SIZE_BYTES { self.local_bytes as i32 } else { 0 }
+    }
 }
 
 /// The total length of the arrays that `ptx` declares in this state space.
@@ -41,9 +62,9 @@ fn load(ptx: &str, owner: Option<Context>) -> Result<Handle> {
     let kernels = ptx.split(".entry ").skip(1).map(|entry| {
         let name = entry.split(['(', ' ', '\n']).next().unwrap_or_default();
         let (local_bytes, arguments) = (declared_bytes(entry, ".local .align"), entry.matches(".param ").count());
-        (name.to_owned(), state.kernels.insert(owner, Kernel { local_bytes, arguments }))
+        (name.to_owned(), state.kernels.insert(owner, Kernel { local_bytes, arguments, is_function: owner.is_some() }))
     });
-    let module = Module { global_bytes, globals, kernels: kernels.collect() };
+    let module = Module { global_bytes, globals, kernels: kernels.collect(), functions: Vec::new() };
     Ok(state.modules.insert(owner, module))
 }
 
@@ -75,6 +96,9 @@ api! {
         for (_, kernel) in std::mem::take(&mut state.modules.get(module)?.kernels) {
             state.kernels.remove(kernel)?;
         }
+        for (_, function) in std::mem::take(&mut state.modules.get(module)?.functions) {
+            state.kernels.remove(function)?;
+        }
         state.modules.remove(module)
     }
 
@@ -83,11 +107,16 @@ api! {
         kernel.set(state.modules.get(module)?.kernels.iter().find(|(known, _)| known == name).ok_or(Error::NotFound)?.1)
     }
 
-    fn cuKernelGetFunction @ 12000 (function: Out<Handle>, kernel: Handle) {
-        let modules = &mut state().modules;
-        let library = modules.objects().find(|library| library.kernels.iter().any(|(_, known)| *known == kernel));
-        library.ok_or(Error::InvalidHandle)?.load_globals()?;
-        function.set(kernel)
+    fn cuKernelGetFunction @ 12000 (function: Out<Handle>, handle: Handle) {
+        let as_function = Kernel { is_function: true, ..kernel(handle, false)? };
+        let State { modules, kernels, .. } = &mut *state();
+        let library = modules.objects().find(|library| library.kernels.iter().any(|(_, known)| *known == handle));
+        let library = library.ok_or(Error::InvalidHandle)?;
+        library.load_globals()?;
+        if library.functions.iter().all(|(known, _)| *known != handle) {
+            library.functions.push((handle, kernels.insert(None, as_function)));
+        }
+        function.set(library.functions.iter().find(|(known, _)| *known == handle).ok_or(Error::NotFound)?.1)
     }
 
     fn cuLibraryGetGlobal @ 12000 (_address: usize, _bytes: usize, library: Handle) {
@@ -95,15 +124,18 @@ api! {
     }
 
     fn cuFuncGetParamInfo @ 12040 (function: Handle, index: usize, offset: Out<usize>, bytes: Out<usize>) {
-        if index >= state().kernels.get(function)?.arguments {
-            return Err(Error::InvalidValue);
-        }
-        offset.set(8 * index).and(bytes.set(8))
+        kernel(function, true)?.argument(index, offset, bytes)
+    }
+
+    fn cuKernelGetParamInfo @ 12040 (handle: Handle, index: usize, offset: Out<usize>, bytes: Out<usize>) {
+        kernel(handle, false)?.argument(index, offset, bytes)
     }
 
     fn cuFuncGetAttribute @ 2020 (value: Out<i32>, attribute: u32, function: Handle) {
-        const LOCAL_SIZE_BYTES: u32 = 3;
-        let local_bytes = state().kernels.get(function)?.local_bytes;
-        value.set(if attribute == LOCAL_SIZE_BYTES { local_bytes as i32 } else { 0 })
+        value.set(kernel(function, true)?.attribute(attribute))
+    }
+
+    fn cuKernelGetAttribute @ 12000 (value: Out<i32>, attribute: u32, handle: Handle) {
+        value.set(kernel(handle, false)?.attribute(attribute))
     }
 }

@@ -49,9 +49,17 @@ fn a_first_launch_that_takes_gigabytes_is_a_hidden_cost() {
 }
 
 #[test]
-fn a_launch_is_measured_after_a_failure() {
-    let retried = Program::new("first_launches.c").run();
-    assert_eq!(retried.finding("hidden_cost", "@retry").number("bytes"), 3960 * MIB);
+fn every_first_launch_has_its_cost_even_without_nvml_or_the_time_to_ask_it() {
+    for way in ["retry", "reused", "library"] {
+        for (variable, value) in [("SIMCUDA_NVML", "on"), ("SIMCUDA_NVML", "off"), ("SIMCUDA_NVML_MS", "210")] {
+            let run = Program::new("first_launches.c").arg(way).env(variable, value).run();
+            assert_eq!(
+                run.finding("hidden_cost", &format!("@{way}")).number("bytes"),
+                3960 * MIB,
+                "{variable}={value}"
+            );
+        }
+    }
 }
 
 #[test]

@@ -84,5 +84,6 @@ fn a_late_cuda_free_counts_though_it_never_reaches_the_driver() {
         assert_eq!(run.site("device", "@first").live(), (0, 0), "{runtime}");
         assert_eq!(run.site("pinned", "@second").live(), (0, 0), "{runtime}");
         assert_eq!(run.site("device", "@forgotten").live(), (1, MIB), "{runtime}");
+        assert_eq!(run.site("device", "@copied").live(), (1, MIB), "{runtime}");
     }
 }

@@ -3,15 +3,18 @@
 #include <host.h>
 
 static struct Buffers {
-  void *first, *second, *forgotten;
+  void *first, *second, *copied, *forgotten;
   ~Buffers() {
+    char result[8];
+    EXPECT(cudaMemcpy(result, copied, sizeof result, 2), CUDA_ERROR_DEINITIALIZED);
     EXPECT(cudaFree(first), CUDA_ERROR_DEINITIALIZED);
     EXPECT(cudaFreeHost(second), CUDA_ERROR_DEINITIALIZED);
   }
 } buffers;
 
-int main() {
+int main(int argc, char **argv) {
   MUST(cudaMalloc(&buffers.first, MiB));  // @first
   MUST(cudaMallocHost(&buffers.second, MiB));  // @second
-  MUST(cudaMalloc(&buffers.forgotten, MiB));  // @forgotten
+  MUST(cudaMalloc(&buffers.copied, MiB));  // @copied
+  if (!MODE("only_copied")) MUST(cudaMalloc(&buffers.forgotten, MiB));  // @forgotten
 }

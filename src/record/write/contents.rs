@@ -23,6 +23,25 @@ impl Contents {
         crate::read::parse_words(&copy, State::Running)
     }
 
+    pub fn holds(&self, address: usize) -> bool {
+        self.chunks.iter().any(|(_, chunk)| chunk.as_ptr_range().contains(&(address as *const Word)))
+    }
+
+    /// Puts plain memory in the place of a file that has been cut. It is safe in a signal handler.
+    pub fn replace_with_zeros(&self) -> io::Result<()> {
+        let (access, flags) =
+            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED);
+        for (_, chunk) in &self.chunks {
+            // SAFETY: a chunk is whole pages of ours that hold only atomic words, for which any value will do.
+            let place =
+                unsafe { libc::mmap(chunk.as_ptr().cast_mut().cast(), size_of_val(*chunk), access, flags, -1, 0) };
+            if place == libc::MAP_FAILED {
+                return Err(io::Error::last_os_error());
+            }
+        }
+        Ok(())
+    }
+
     pub fn write_to(&self, out: &mut impl Write) -> io::Result<()> {
         self.words().try_for_each(|word| out.write_all(&word.to_le_bytes()))
     }

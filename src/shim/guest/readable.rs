@@ -38,6 +38,25 @@ impl Window {
         self.reach(address).then(|| unsafe { (address as *const u8).read_volatile() })
     }
 
+    /// Whether all of these bytes can be read.
+    pub fn covers(&mut self, start: usize, bytes: usize) -> bool {
+        let Some(end) = start.checked_add(bytes) else { return false };
+        let later_pages = ((start | (PAGE - 1)).saturating_add(1)..end).step_by(PAGE);
+        std::iter::once(start).chain(later_pages).all(|address| self.reach(address))
+    }
+
+    /// The bytes before the NUL. `None` if there are more than `most`, or if some cannot be read.
+    pub fn text(&mut self, start: usize, most: usize) -> Option<Vec<u8>> {
+        let mut text = Vec::new();
+        while text.len() <= most {
+            match self.byte(start.checked_add(text.len())?)? {
+                0 => return Some(text),
+                byte => text.push(byte),
+            }
+        }
+        None
+    }
+
     #[inline]
     fn reach(&mut self, address: usize) -> bool {
         if address.wrapping_sub(self.start) < self.bytes {

@@ -42,8 +42,9 @@ pub fn watch(call: Call<Status>, then: impl FnOnce(&mut Recorder, Status) -> io:
 }
 
 pub fn allocate(call: Call<Status>, request: Request, address: Ptr<Handle>, bytes: u64) -> Status {
-    let status = allocate_with(call, request, &|_, _| (address.get(), Some(bytes)));
-    julia::after_allocating(|| address.get().filter(|_| status == SUCCESS).map(|id| Key { space: request.space, id }));
+    let made = |status| if status == SUCCESS { address.touched() } else { None };
+    let status = allocate_with(call, request, &|_, status| (made(status), Some(bytes)));
+    julia::after_allocating(|| made(status).map(|id| Key { space: request.space, id }));
     status
 }
 

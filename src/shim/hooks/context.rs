@@ -88,7 +88,7 @@ impl End {
 /// Every function of the runtime asks for the context first, and gives up there once the driver has shut down.
 #[cold]
 fn note_late_call() {
-    InHook::enter().and_then(|in_hook| in_hook.record_if_started(|recorder| recorder.free_what_the_runtime_holds()));
+    InHook::enter().and_then(|in_hook| in_hook.record_if_started(|recorder| recorder.note_late_call()));
 }
 
 fn create(call: Call<Status>, context: Ptr<Handle>, device: u32, is_primary: bool) -> Status {

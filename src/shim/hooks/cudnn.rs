@@ -109,12 +109,7 @@ fn count_search(recorder: &mut Recorder, function: &'static str) -> io::Result<(
 
 /// A message is several lines, each ended by a NUL, and then an empty one.
 fn message_bytes(text: usize) -> u64 {
-    if text == 0 {
-        return 0;
-    }
-    // SAFETY: cuDNN has passed a string at this address.
-    let mut window = unsafe { Window::around(text) };
-    let mut previous = 0;
+    let (mut window, mut previous) = (Window::default(), 0);
     let bytes = (text..text.saturating_add(LONGEST_MESSAGE)).map_while(|address| window.byte(address));
     bytes.take_while(|&byte| std::mem::replace(&mut previous, byte) != 0 || byte != 0).count() as u64
 }

@@ -5,6 +5,7 @@ use culeak_record::{Kind, PlanShape};
 use super::calls::SUCCESS;
 use super::handles;
 use super::owned::{self, Library};
+use crate::guest::readable::Window;
 use crate::guest::{contain, keep_errno};
 use crate::intercept::{Any, Call, Ptr, Status, hooks};
 use crate::ledger::{Key, OwnerId, Space};
@@ -99,7 +100,7 @@ fn key(call: Call<Status>, plan: Plan) -> Key {
 }
 
 fn axes<T: Copy>(lengths: Ptr<T>, rank: i32) -> impl Iterator<Item = T> {
-    (0..rank.clamp(0, 3) as usize).filter_map(move |axis| lengths.at(axis))
+    (0..rank.clamp(0, 3) as usize).filter_map(move |axis| lengths.at(axis, &mut Window::default()))
 }
 
 fn shape<T: Into<i64>>(lengths: impl IntoIterator<Item = T>, transform: u32, batch: T) -> Option<PlanShape> {

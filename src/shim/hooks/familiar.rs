@@ -68,7 +68,7 @@ pub fn admit_late(key: Handle, now: f64) {
     }
 }
 
-/// In a new context, every kernel has its first launch again.
+/// In a new context, or after a module is unloaded, any launch may be a kernel's first.
 pub fn forget_all() {
     KERNELS.iter().for_each(|entry| entry.store(0, Relaxed));
 }

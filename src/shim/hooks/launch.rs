@@ -1,5 +1,7 @@
 //! Calls that make nothing by name, and may still take device memory the first time: for code, or for local arrays.
 
+use std::io;
+
 use culeak_record::Kind;
 
 use super::calls::{OUT_OF_MEMORY, SUCCESS};
@@ -92,36 +94,50 @@ fn watch_with(call: Call<Status>, handle: u64, if_routine: impl FnOnce(f64)) -> 
     (call.forward)()
 }
 
+/// What is known before a call that may have a cost.
+struct Before {
+    place: Place,
+    baseline: Option<Baseline>,
+    stack_bytes: Option<u64>,
+}
+
 #[cold]
 fn look_closer(call: Call<Status>, what: Use) -> Status {
     let Some(in_hook) = InHook::enter() else { return (call.forward)() };
-    let before = in_hook.record(|recorder| {
-        let place = recorder.place(Placement::Context)?;
-        let is_first = what.handle().is_none_or(|handle| recorder.is_first_use(call.name, handle));
-        Ok(is_first.then(|| (place, begin_measuring(recorder, place, what))))
-    });
-    let Some((place, baseline)) = before.flatten() else { return (call.forward)() };
+    let Some(before) = in_hook.record(|recorder| look_before(recorder, call.name, what)) else {
+        return (call.forward)();
+    };
     let status = in_hook.thread.within(Scope::Driver, call.forward);
-    in_hook.record(|recorder| {
-        if status != SUCCESS {
-            return if status == OUT_OF_MEMORY { recorder.failed(Kind::Cost, call.name, place, None) } else { Ok(()) };
-        }
-        what.handle().inspect(|&handle| recorder.note_use(call.name, handle));
-        if what.kernel().is_some() {
-            place.mark_used();
-        }
-        let Some(bytes) = recorder.cost_or_return_since(baseline)?.filter(|&bytes| bytes != 0) else { return Ok(()) };
-        // The whole device's figure also moves with other processes, so it needs the kernel's own word for the cost.
-        let is_ours = baseline.is_some_and(|baseline| baseline.is_own)
-            || what.kernel().is_some_and(|kernel| recorder.has_local_arrays(kernel));
-        if is_ours { recorder.charge(call.name, place, bytes) } else { Ok(()) }
+    in_hook.record(|recorder| match status {
+        SUCCESS => book_cost(recorder, call.name, what, &before),
+        OUT_OF_MEMORY => recorder.failed(Kind::Cost, call.name, before.place, None),
+        _ => Ok(()),
     });
     status
 }
 
-fn begin_measuring(recorder: &mut Recorder, place: Place, what: Use) -> Option<Baseline> {
-    let is_likely = |recorder: &Recorder| {
-        what.handle().is_none() || what.kernel().is_some_and(|kernel| recorder.has_local_arrays(kernel))
+fn look_before(recorder: &mut Recorder, function: &'static str, what: Use) -> io::Result<Before> {
+    let place = recorder.place(Placement::Context)?;
+    let baseline = match what.handle() {
+        Some(handle) if !recorder.is_first_use(function, handle) => None,
+        handle => recorder.begin_measuring_if(Kind::Cost, place.device, handle.is_none()),
     };
-    recorder.begin_measuring_if(Kind::Cost, place.device, is_likely)
+    let stack_bytes = what.kernel().and_then(|_| recorder.local.driver.stack_bytes());
+    Ok(Before { place, baseline, stack_bytes })
+}
+
+fn book_cost(recorder: &mut Recorder, function: &'static str, what: Use, before: &Before) -> io::Result<()> {
+    if let Some(handle) = what.handle() {
+        recorder.note_use(function, handle);
+    }
+    if what.kernel().is_some() {
+        before.place.mark_used();
+    }
+    // The whole device's figure also moves with other processes.
+    let measured = recorder.cost_or_return_since(before.baseline.filter(|baseline| baseline.is_own))?;
+    let of_stack = || recorder.cost_of_stack(what.kernel()?, before.place.device?, before.stack_bytes?);
+    match measured.or_else(of_stack) {
+        None | Some(0) => Ok(()),
+        Some(bytes) => recorder.charge(function, before.place, bytes),
+    }
 }

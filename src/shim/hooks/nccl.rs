@@ -31,7 +31,7 @@ hooks! {
     fn ncclCommGrow(parent: Handle, ranks: Any, id: Any, rank: Any, comm: Ptr<Handle>, config: Any) -> Status = |call|
         create(call, comm);
     fn ncclCommInitAll(comms: Ptr<Handle>, count: u32, devices: Any) -> Status = |call|
-        owned::create(call, NCCL, &|| (0..count as usize).filter_map(|at| comms.at(at)).map(key).collect(), &|_, _| ());
+        owned::create(call, NCCL, &|| (0..count as usize).map_while(|at| comms.at(at, &mut Window::default())).map(key).collect(), &|_, _| ());
     fn ncclCommDestroy | ncclCommAbort(comm: Handle) -> Status = |call| {
         book_awaited(false);
         owned::destroy(call, NCCL, key(comm))

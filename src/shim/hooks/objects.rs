@@ -57,6 +57,10 @@ hooks! {
 
 /// Its kernels and variables may have been loaded long after it, as they were first used. Those go too.
 fn unload(call: Call<Status>, module: Handle) -> Status {
+    if let Some(session) = crate::session::current() {
+        session.ledger.contexts.count_unload();
+        super::familiar::forget_all();
+    }
     let in_hook = InHook::enter().filter(|in_hook| !matches!(in_hook.scope, Scope::Owner(_)));
     let begin = |recorder: &mut Recorder| {
         // A handler of `exit` may be too late to ask.
@@ -88,7 +92,7 @@ pub fn create(call: Call<Status>, request: Request, made: Ptr<Handle>, cost: Cos
     in_hook.record_if_started(|recorder| {
         let place = recorder.place(request.placement)?;
         match status {
-            SUCCESS => made.get().filter(|&id| id != 0).map_or(Ok(()), |id| {
+            SUCCESS => made.touched().filter(|&id| id != 0).map_or(Ok(()), |id| {
                 let bytes = recorder.cost_since(baseline.flatten().flatten()).unwrap_or(0);
                 recorder.made(request.kind, call.name, place, Key { space: request.space, id }, bytes)
             }),

@@ -4,8 +4,10 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use crate::guest::readable::Window;
 use crate::intercept::{Any, Handle, Ptr, Status, hooks};
 use crate::ledger::{Key, Space};
+use crate::measure::MOST_ARGUMENT_BYTES;
 use crate::recorder::{HAS_LOG_CALLBACK, InHook, Local};
 
 /// Allocations and pools' blocks start at multiples of this.
@@ -14,6 +16,7 @@ const ALIGNMENT: u64 = 256;
 const END: usize = 0;
 const BUFFER_POINTER: usize = 1;
 const BUFFER_SIZE: usize = 2;
+const MOST_EXTRA_PAIRS: usize = 8;
 
 hooks! {
     fn cuLogsRegisterCallback(callback: Any, data: Any, handle: Any) -> Status = |call| {
@@ -31,7 +34,7 @@ pub struct Arguments {
     pub extra: Ptr<Ptr<u64>>,
 }
 
-/// For after the launch has succeeded, which shows that the driver could read all that is read here.
+/// For after the launch has succeeded.
 #[cold]
 pub fn note(in_hook: InHook, kernel: Handle, arguments: Arguments, launches: u64) {
     in_hook.record_without_sampling(|recorder| {
@@ -47,17 +50,39 @@ pub fn note(in_hook: InHook, kernel: Handle, arguments: Arguments, launches: u64
 
 impl Arguments {
     fn words(self, kernel: Handle, local: &mut Local) -> Vec<u64> {
-        let words_of = |start: Ptr<u64>, bytes: u64| (0..bytes as usize / 8).filter_map(move |word| start.at(word));
+        let (mut words, window) = (Vec::new(), &mut Window::default());
         if self.each.address() == 0 {
-            let bytes = self.extra_value(BUFFER_SIZE).and_then(Ptr::get).unwrap_or(0);
-            return self.extra_value(BUFFER_POINTER).into_iter().flat_map(|buffer| words_of(buffer, bytes)).collect();
+            if let Some((buffer, bytes)) = self.buffer(window) {
+                words.extend(words_of(buffer, bytes, window));
+            }
+            return words;
         }
-        let sizes = local.signatures.argument_sizes(kernel, &local.driver).into_iter().enumerate();
-        sizes.filter_map(|(index, bytes)| Some(words_of(self.each.at(index)?, bytes))).flatten().collect()
+        for (index, bytes) in local.signatures.argument_sizes(kernel, &local.driver).into_iter().enumerate() {
+            let Some(argument) = self.each.at(index, window) else { break };
+            words.extend(words_of(argument, bytes, window));
+        }
+        words
     }
 
-    fn extra_value(self, wanted: usize) -> Option<Ptr<u64>> {
-        let mut keys = (0..).map_while(|pair| Some(self.extra.at(2 * pair)?.address()).filter(|&key| key != END));
-        self.extra.at(2 * keys.position(|key| key == wanted)? + 1)
+    /// The buffer that `extra` names, and its size.
+    fn buffer(self, window: &mut Window) -> Option<(Ptr<u64>, u64)> {
+        // The driver reads only the low half of the size, so programs get away with an `int` there.
+        let bytes = self.extra_value(BUFFER_SIZE, window)?.cast::<u32>().at(0, window)?;
+        Some((self.extra_value(BUFFER_POINTER, window)?, u64::from(bytes).min(MOST_ARGUMENT_BYTES)))
     }
+
+    fn extra_value(self, wanted: usize, window: &mut Window) -> Option<Ptr<u64>> {
+        for pair in 0..MOST_EXTRA_PAIRS {
+            match self.extra.at(2 * pair, window)?.address() {
+                END => break,
+                key if key == wanted => return self.extra.at(2 * pair + 1, window),
+                _ => {}
+            }
+        }
+        None
+    }
+}
+
+fn words_of(start: Ptr<u64>, bytes: u64, window: &mut Window) -> impl Iterator<Item = u64> {
+    (0..bytes as usize / 8).map_while(move |word| start.at(word, window))
 }

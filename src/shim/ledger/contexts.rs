@@ -28,6 +28,7 @@ pub struct Contexts {
     live: Lock<Vec<Context>>,
     generation: AtomicU64,
     count: AtomicUsize,
+    unloads: AtomicU64,
 }
 
 impl Context {
@@ -41,8 +42,8 @@ impl Context {
 
 impl Contexts {
     pub(super) fn new(resources: &'static Resources, objects: &'static Objects) -> Self {
-        let (live, generation, count) = Default::default();
-        Self { resources, objects, live, generation, count }
+        let (live, generation, count, unloads) = Default::default();
+        Self { resources, objects, live, generation, count, unloads }
     }
 
     /// Changes whenever a context begins or ends.
@@ -59,6 +60,16 @@ impl Contexts {
     /// Makes every kernel's next launch a first one again.
     pub fn forget_uses(&self) {
         self.generation.fetch_add(1, Release);
+    }
+
+    /// Counts the modules that have been unloaded. After each, a known handle may be another kernel's.
+    #[inline]
+    pub fn unloads(&self) -> u64 {
+        self.unloads.load(Relaxed)
+    }
+
+    pub fn count_unload(&self) {
+        self.unloads.fetch_add(1, Relaxed);
     }
 
     fn note_change(&self, live: &[Context]) {

@@ -88,13 +88,13 @@ impl Budgets {
     }
 
     /// `is_likely` says whether this call is bound to have a cost, whatever others of its kind had.
-    pub fn allow_cost(&self, kind: Kind, now: f64, is_likely: impl FnOnce() -> bool) -> bool {
-        let is_promising = || self.fruitless[kind as usize].load(Relaxed) < FRUITLESS_MEASUREMENTS || is_likely();
+    pub fn allow_cost(&self, kind: Kind, now: f64, is_likely: bool) -> bool {
+        let is_promising = self.fruitless[kind as usize].load(Relaxed) < FRUITLESS_MEASUREMENTS || is_likely;
         // A driver is slow while processes make their contexts, so what it took then does not settle the price.
         let is_untried = self.spending[Purpose::Cost as usize].all.load(Relaxed) == 0;
         let is_allowed = is_untried
             || self.allow_part(Purpose::Cost, now, PART_FOR_THE_FRUITLESS)
-            || self.allow(Purpose::Cost, now) && is_promising();
+            || self.allow(Purpose::Cost, now) && is_promising;
         if !is_allowed {
             self.has_skipped_a_cost.store(true, Relaxed);
         }
@@ -184,10 +184,10 @@ mod tests {
     #[test]
     fn calls_that_cost_nothing_leave_time_for_those_that_do() {
         let budgets = Budgets::default();
-        while budgets.allow_cost(Kind::Cost, 1.0, || false) {
+        while budgets.allow_cost(Kind::Cost, 1.0, false) {
             budgets.charge(Purpose::Cost, MILLISECOND);
             budgets.note_cost(Kind::Cost, 0);
         }
-        assert!(budgets.allow_cost(Kind::Graph, 1.0, || false) && budgets.allow_cost(Kind::Cost, 1.0, || true));
+        assert!(budgets.allow_cost(Kind::Graph, 1.0, false) && budgets.allow_cost(Kind::Cost, 1.0, true));
     }
 }

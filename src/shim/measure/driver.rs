@@ -7,7 +7,8 @@ use culeak_record::DeviceInfo;
 use crate::loader::Modules;
 
 pub const DEINITIALIZED: i32 = 4;
-const MOST_ARGUMENT_BYTES: u64 = 32 << 10;
+/// All of a kernel's arguments together.
+pub const MOST_ARGUMENT_BYTES: u64 = 32 << 10;
 
 /// `CUDA_MEM_ALLOC_NODE_PARAMS`.
 #[derive(Clone, Copy, Default)]
@@ -72,6 +73,8 @@ driver! {
     pool_attribute = "cuMemPoolGetAttribute" (u64, i32, &mut u64);
     exchange_capture_mode = "cuThreadExchangeStreamCaptureMode" (&mut i32);
     function_attribute = "cuFuncGetAttribute" (&mut i32, i32, u64);
+    kernel_attribute = "cuKernelGetAttribute" (&mut i32, i32, u64, u32);
+    device_attribute = "cuDeviceGetAttribute" (&mut i32, i32, u32);
     limit = "cuCtxGetLimit" (&mut u64, i32);
     is_capturing = "cuStreamIsCapturing" (u64, &mut u32);
     graph_nodes = "cuGraphGetNodes" (u64, *mut u64, &mut usize);
@@ -167,12 +170,26 @@ impl Driver {
         .map(|_| reserved.saturating_sub(used))
     }
 
-    /// What each thread of a kernel needs for its local arrays.
-    pub fn local_bytes(&self, function: u64) -> Option<u64> {
+    /// What each thread of a kernel needs for its local arrays. A launch takes a `CUkernel` or a `CUfunction`.
+    pub fn local_bytes(&self, kernel: u64, device: u32) -> Option<u64> {
         const LOCAL_SIZE_BYTES: i32 = 3;
         let mut bytes = 0;
-        self.without_capture(|| succeeds!(self.function_attribute, &mut bytes, LOCAL_SIZE_BYTES, function))?;
+        self.without_capture(|| {
+            succeeds!(self.kernel_attribute, &mut bytes, LOCAL_SIZE_BYTES, kernel, device)
+                .map(drop)
+                .or_else(|| succeeds!(self.function_attribute, &mut bytes, LOCAL_SIZE_BYTES, kernel).map(drop))
+        })?;
         bytes.try_into().ok()
+    }
+
+    /// The most threads that the device can hold at once.
+    pub fn resident_threads(&self, device: u32) -> Option<u64> {
+        const MULTIPROCESSORS: i32 = 16;
+        const THREADS_PER_MULTIPROCESSOR: i32 = 39;
+        let (mut multiprocessors, mut threads) = (0, 0);
+        succeeds!(self.device_attribute, &mut multiprocessors, MULTIPROCESSORS, device)?;
+        succeeds!(self.device_attribute, &mut threads, THREADS_PER_MULTIPROCESSOR, device)?;
+        (i64::from(multiprocessors) * i64::from(threads)).try_into().ok()
     }
 
     /// Also true once the capture has been spoilt, and until it is ended.
@@ -215,8 +232,18 @@ impl Driver {
     /// The size of the heap from which the current context's kernels `malloc`.
     pub fn heap_bytes(&self) -> Option<u64> {
         const MALLOC_HEAP_SIZE: i32 = 2;
+        self.limit(MALLOC_HEAP_SIZE)
+    }
+
+    /// What the current context has reserved for each thread. A launch that needs more raises it for good.
+    pub fn stack_bytes(&self) -> Option<u64> {
+        const STACK_SIZE: i32 = 0;
+        self.limit(STACK_SIZE)
+    }
+
+    fn limit(&self, limit: i32) -> Option<u64> {
         let mut bytes = 0;
-        self.without_capture(|| succeeds!(self.limit, &mut bytes, MALLOC_HEAP_SIZE)).map(|_| bytes)
+        self.without_capture(|| succeeds!(self.limit, &mut bytes, limit)).map(|_| bytes)
     }
 
     /// `None` past the last argument, for a handle of the other kind, and before CUDA 12.4.

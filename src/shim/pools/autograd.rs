@@ -8,12 +8,15 @@
 //!  backward    evaluate_function(node)            what is allocated meanwhile is for that stack
 //! ```
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use culeak_record::Kind;
 use linkme::distributed_slice;
 
+use crate::guest::{contain, keep_errno};
 use crate::intercept::{Any, Call, Missing, Ptr, hooks};
 use crate::ledger::{Account, Node};
-use crate::loader::HOOK_PREFIXES;
+use crate::loader::{HOOK_PREFIXES, modules};
 use crate::recorder::{Engine, InHook, Thread};
 use crate::session;
 
@@ -40,7 +43,7 @@ hooks! {
     // An `Edge` is passed by its address, and begins with its node's.
     fn _ZN5torch8autograd4impl17set_gradient_edgeERKN2at6TensorENS0_4EdgeE(tensor: Any, edge: Ptr<Ptr<usize>>) -> (),
         unless (!notes_nodes()) = |call| {
-        edge.get().and_then(node_at).map(note_forward_line);
+        node_of(edge).map(note_forward_line);
         (call.forward)()
     };
 }
@@ -55,8 +58,20 @@ fn engine_state() -> Engine {
     Thread::known().map_or(Engine::Outside, |thread| thread.engine.get())
 }
 
+/// The engine is about to call one of the node's virtual functions.
 fn node_at(node: Ptr<usize>) -> Option<Node> {
-    Some(Node { address: node.address(), class: node.get()? })
+    Some(Node { address: node.address(), class: node.touched()? })
+}
+
+/// The function's name does not give an edge's layout. So edges are read with care until one has led to a vtable.
+fn node_of(edge: Ptr<Ptr<usize>>) -> Option<Node> {
+    static IS_LAYOUT_PROVEN: AtomicBool = AtomicBool::new(false);
+    if !IS_LAYOUT_PROVEN.load(Relaxed) {
+        let class = edge.get()?.get()?;
+        keep_errno(|| contain(|| modules::current().at(class).map(drop)))??;
+        IS_LAYOUT_PROVEN.store(true, Relaxed);
+    }
+    node_at(edge.touched()?)
 }
 
 #[inline(never)]

@@ -14,7 +14,7 @@ static POOL: &Blocks = &KALDI.blocks;
 hooks! {
     fn _ZN5kaldi17CuMemoryAllocator6MallocEm(allocator: Any, bytes: u64) -> Handle = |call| allocate(call, &|| bytes);
     fn _ZN5kaldi17CuMemoryAllocator11MallocPitchEmmPm(allocator: Any, width: u64, rows: u64, pitch: Ptr<u64>) -> Handle =
-        |call| allocate(call, &|| pitch.get().unwrap_or(width).saturating_mul(rows));
+        |call| allocate(call, &|| pitch.touched().unwrap_or(width).saturating_mul(rows));
     fn _ZN5kaldi17CuMemoryAllocator4FreeEPv(allocator: Any, address: Handle) -> () = |call| free(call, address);
 }
 

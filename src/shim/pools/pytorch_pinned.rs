@@ -10,7 +10,7 @@ use super::calls;
 use crate::guest::{ProcessLock, contain, keep_errno, on_own_stack};
 use crate::intercept::{Call, Handle, Ptr, hook, hooks};
 use crate::ledger::Map;
-use crate::loader::{HOOK_PREFIXES, lookup, redirect};
+use crate::loader::{HOOK_PREFIXES, lookup, modules, redirect};
 
 #[distributed_slice(HOOK_PREFIXES)]
 static PREFIX: &str = "_ZN2at16setHostAllocator";
@@ -19,14 +19,14 @@ static POOL: &Blocks = &PYTORCH_PINNED.blocks;
 const ALLOCATE_SLOT: usize = 2;
 
 /// A deleter is given only its block's context.
-static ADDRESSES: ProcessLock<Option<Map<Handle, Handle>>> = ProcessLock::new(None);
+static ADDRESSES: ProcessLock<Option<Map<usize, Handle>>> = ProcessLock::new(None);
 
 /// `c10::DataPtr`.
 #[repr(C)]
 pub struct Allocation {
     address: Handle,
-    deleter: usize,
-    context: Handle,
+    /// A `std::unique_ptr`: a deleter and its context, in an order that is up to the C++ library.
+    owner: [usize; 2],
     device: u64,
 }
 
@@ -35,14 +35,14 @@ hooks! {
         device_kind: i8, allocator: Ptr<usize>, priority: u8,
     ) -> () = |call| {
         if let Some(vtable) = allocator.get().filter(|_| device_kind == crate::pools::pytorch::CUDA) {
-            keep_errno(|| contain(|| hook_allocator(vtable + ALLOCATE_SLOT * size_of::<usize>())));
+            keep_errno(|| contain(|| hook_allocator(vtable.wrapping_add(ALLOCATE_SLOT * size_of::<usize>()))));
         }
         (call.forward)()
     };
 }
 
 hook!(private allocate(allocator: Handle, bytes: u64) -> Allocation, call, watch(call, allocator, bytes));
-hook!(private delete(context: Handle) -> (), call, {
+hook!(private delete(context: usize) -> (), call, {
     let address = keep_errno(|| contain(|| ADDRESSES.lock().as_mut()?.remove(&context)));
     address.flatten().inspect(|&address| calls::freed(POOL, address));
     (call.forward)()
@@ -57,16 +57,26 @@ fn hook_allocator(slot: usize) -> Option<()> {
 }
 
 fn watch(call: Call<Allocation>, allocator: Handle, bytes: u64) -> Allocation {
-    let made = (call.forward)();
-    if made.address == 0 || made.deleter == 0 || made.context == 0 {
-        return made;
-    }
-    let deleter = delete::HOOK.wrap(made.deleter);
-    let remember = || ADDRESSES.lock().get_or_insert_default().insert(made.context, made.address);
+    let mut made = (call.forward)();
     // A block whose end would go unseen is better left out.
-    if delete::HOOK.unwrap(deleter).is_none() || keep_errno(|| contain(remember)).is_none() {
-        return made;
+    if made.address != 0 && keep_errno(|| contain(|| watch_deleter(&mut made))).flatten().is_some() {
+        calls::made(POOL, allocator, made.address, bytes);
     }
-    calls::made(POOL, allocator, made.address, bytes);
-    Allocation { deleter, ..made }
+    made
+}
+
+fn watch_deleter(made: &mut Allocation) -> Option<()> {
+    let modules = modules::current();
+    let is_code = |word: usize| modules.at(word).is_some_and(|module| module.code.contains(&word));
+    let (deleter, context) = match &mut made.owner {
+        [deleter, context] | [context, deleter] if is_code(*deleter) && !is_code(*context) => (deleter, *context),
+        _ => return None,
+    };
+    let wrapper = delete::HOOK.wrap(*deleter);
+    if context == 0 || delete::HOOK.unwrap(wrapper).is_none() {
+        return None;
+    }
+    ADDRESSES.lock().get_or_insert_default().insert(context, made.address);
+    *deleter = wrapper;
+    Some(())
 }

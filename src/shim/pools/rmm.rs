@@ -35,7 +35,7 @@ hooks! {
     fn _ZN3rmm13device_buffer16deallocate_asyncEv
         | _ZN3rmm9_RMM_26_813device_buffer16deallocate_asyncEv
         | _ZN3rmm10_RMM_26_1013device_buffer16deallocate_asyncEv(buffer: Ptr<Handle>) -> () = |call|
-        calls::free(call, POOL, buffer.get().unwrap_or(0));
+        calls::free(call, POOL, buffer.touched().unwrap_or(0));
 
     fn _ZN3rmm2mr6detail25pool_memory_resource_impl19allocate_from_blockERKNS1_5blockEm
         | _ZN3rmm9_RMM_26_82mr6detail25pool_memory_resource_impl19allocate_from_blockERKNS2_5blockEm
@@ -76,7 +76,7 @@ fn allocate(call: Call<()>, buffer: Ptr<Handle>, bytes: u64) {
     let Some(in_hook) = outermost().filter(|_| is_in_librmm(call.real)) else { return (call.forward)() };
     let mut outcome = Outcome { address: 0, bytes };
     in_hook.thread.within(Scope::Pool, call.forward);
-    outcome.address = buffer.get().unwrap_or(0);
+    outcome.address = buffer.touched().unwrap_or(0);
 }
 
 /// Before 25.08 these functions are in headers. A library may then export one and have inlined the other.

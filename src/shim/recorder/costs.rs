@@ -12,8 +12,6 @@ use crate::measure::{Device, Purpose, Tracked};
 /// Handles are used again, and a JIT makes kernels without end.
 const MOST_FIRST_USES: usize = 1 << 16;
 
-/// The stack that every thread of a kernel has anyway.
-const USUAL_LOCAL_BYTES: u64 = 1024;
 const USUAL_HEAP_BYTES: u64 = 8 << 20;
 
 /// The bytes in use on a device that no site accounts for, just before a call.
@@ -29,26 +27,29 @@ pub struct Baseline {
 
 impl Recorder<'_> {
     pub fn begin_measuring(&mut self, kind: Kind, device: Option<u32>) -> Option<Baseline> {
-        self.begin_measuring_if(kind, device, |_| false)
+        self.begin_measuring_if(kind, device, false)
     }
 
     /// `is_likely` says whether this call is bound to have a cost, whatever others of its kind had.
-    pub fn begin_measuring_if(
-        &mut self,
-        kind: Kind,
-        device: Option<u32>,
-        is_likely: impl FnOnce(&Self) -> bool,
-    ) -> Option<Baseline> {
+    pub fn begin_measuring_if(&mut self, kind: Kind, device: Option<u32>, is_likely: bool) -> Option<Baseline> {
         let device = device?;
-        if !self.session.budgets.allow_cost(kind, self.now, || is_likely(self)) {
+        if !self.session.budgets.allow_cost(kind, self.now, is_likely) {
             return None;
         }
         // This reading may have shown that there is no time for the second.
         self.read(kind, device).filter(|_| self.session.budgets.allow(Purpose::Cost, self.now))
     }
 
-    pub fn has_local_arrays(&self, kernel: u64) -> bool {
-        self.local.driver.local_bytes(kernel) > Some(USUAL_LOCAL_BYTES)
+    /// What a launch reserved for its kernel's local arrays, given the stack's size before it. This takes no measurement,
+    /// so it holds without NVML, beside other threads, and when the time for measuring is used up.
+    pub fn cost_of_stack(&self, kernel: u64, device: u32, before: u64) -> Option<u64> {
+        let driver = &self.local.driver;
+        let rise = driver.stack_bytes()?.checked_sub(before).filter(|&rise| rise != 0)?;
+        // Another thread's launch may have raised it.
+        if driver.local_bytes(kernel, device)? <= before {
+            return None;
+        }
+        rise.checked_mul(driver.resident_threads(device)?)
     }
 
     /// `None` if another thread may have had a hand in it.
@@ -77,14 +78,14 @@ impl Recorder<'_> {
 
     /// Whether this thread has yet to use the handle in this way, in the current context.
     pub fn is_first_use(&self, function: &'static str, handle: u64) -> bool {
-        !self.local.first_uses.contains(&self.local.use_key(self.ledger, function, handle))
+        !self.local.first_uses.contains_key(&self.local.use_key(self.ledger, function, handle))
     }
 
     pub fn note_use(&mut self, function: &'static str, handle: u64) {
         if self.local.first_uses.len() == MOST_FIRST_USES {
             self.local.first_uses.clear();
         }
-        self.local.first_uses.insert(self.local.use_key(self.ledger, function, handle));
+        self.local.first_uses.insert(self.local.use_key(self.ledger, function, handle), self.ledger.contexts.unloads());
     }
 
     /// The driver keeps such memory until the context ends, or a library is unloaded or a limit lowered.

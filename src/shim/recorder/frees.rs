@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use culeak_record::Kind;
 
 use super::Recorder;
-use crate::ledger::{Ending, Key, OwnerId, Resource, Space, Withdrawn};
+use crate::ledger::{Ending, Key, OwnerId, Resource, Withdrawn};
 use crate::measure::DEINITIALIZED;
 use crate::stack::Phase;
 
@@ -125,17 +125,6 @@ impl Recorder<'_> {
         let device = self.current_context().map(|context| context.device);
         let site = self.site(Kind::Free, function, device)?.site;
         self.ledger.refusals.add(site, key, status)
-    }
-
-    /// A `cudaFree` from a late destructor never reaches the driver, and a static runtime cannot be hooked. Its argument
-    /// is still in a register that calls preserve, so whatever live thing is named there counts as freed.
-    pub fn free_what_the_runtime_holds(&mut self) -> io::Result<()> {
-        use Space::{Address, Array, Event, Graph, Pool, Registered, Stream};
-        // Small numbers are as likely to be counters as handles.
-        let held = self.unwinder.preserved_registers().into_iter().filter(|&value| value > 0xffff);
-        let keys =
-            held.flat_map(|id| [Address, Registered, Array, Stream, Event, Graph, Pool].map(|space| Key { space, id }));
-        keys.into_iter().try_for_each(|key| self.ledger.resources.end(key, Ending::Freed))
     }
 
     pub fn is_exiting(&mut self) -> bool {

@@ -8,6 +8,7 @@ mod descriptors;
 mod frees;
 mod graphs;
 mod known;
+mod late_frees;
 mod places;
 mod resources;
 pub mod routine;
@@ -16,11 +17,9 @@ mod signatures;
 mod sites;
 mod thread;
 
-use std::collections::HashSet;
 use std::io;
 
 use culeak_record::SiteId;
-use foldhash::fast::FixedState;
 
 pub use self::blocks::FRACTIONS;
 pub use self::computations::may_delegate;
@@ -77,10 +76,11 @@ pub struct Local {
     first_sites: Vec<SiteId>,
     latest_context: places::LatestContext,
     latest_segment: Option<KnownSegment>,
-    /// The kernels and other handles that have had their first use, by context.
-    first_uses: HashSet<u64, FixedState>,
+    /// The kernels and other handles that have had their first use, by context, each with the unloads until its latest.
+    first_uses: Map<u64, u64>,
     /// For how many more blocks to look for a segment, after the thread has taken memory from the driver.
     segment_searches: u32,
+    runtime_calls: late_frees::RuntimeCalls,
 }
 
 impl InHook {
@@ -113,7 +113,8 @@ impl InHook {
     pub fn is_routine(self, function: &'static str, handle: u64, now: f64) -> bool {
         let (Some(session), Ok(state)) = (session::current(), self.thread.state.try_borrow()) else { return true };
         state.local.holds_for(session)
-            && state.local.first_uses.contains(&state.local.use_key(&session.ledger, function, handle))
+            && state.local.first_uses.get(&state.local.use_key(&session.ledger, function, handle))
+                == Some(&session.ledger.contexts.unloads())
             && !session.budgets.is_sample_due(now)
     }
 

@@ -5,9 +5,10 @@ mod facts;
 mod process;
 mod startup;
 mod storage;
+mod truncation;
 
 use std::io;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::*};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr, AtomicU32, Ordering::*};
 
 use culeak_record::roll;
 use culeak_report::Settings;
@@ -47,6 +48,8 @@ pub struct Session {
     pub has_frameless_blocks: AtomicBool,
     /// We destroyed the contexts for `CULEAK_RESET_AT_EXIT`, so the program's later frees are bound to fail.
     pub has_reset: AtomicBool,
+    /// What was taken to be freed after the driver had shut down, less the calls that were shown to be frees.
+    pub unproven_frees: AtomicI64,
     /// The record has all that the program did, so no trouble of ours from here on makes it incomplete.
     pub is_over: AtomicBool,
 }
@@ -73,6 +76,7 @@ pub fn start() -> io::Result<&'static Session> {
         let session = Box::leak(Box::new(Session::new()?));
         CURRENT.store(session, Release);
         drop(alone);
+        truncation::guard();
         session.tell_of_file_error();
         ON_START.iter().for_each(|step| step());
         Ok(&*session)
@@ -120,6 +124,7 @@ impl Session {
             computations: Lock::default(),
             has_frameless_blocks: AtomicBool::new(false),
             has_reset: AtomicBool::new(false),
+            unproven_frees: AtomicI64::new(0),
             is_over: AtomicBool::new(false),
         })
     }

@@ -115,3 +115,21 @@ fn a_planted_default_folder_is_passed_over() {
         assert_eq!(run.sandbox.list(&format!("{planted}.2")), [format!("{}.culeak", run.pid)]);
     }
 }
+
+#[test]
+fn racy_a_record_that_is_truncated_stops_the_recording_and_not_the_program() {
+    for (length, handler) in [("0", "none"), ("0", "plain"), ("4096", "informed"), ("300000", "none")] {
+        let program = hazard("bus_errors.c", &[]).arg(length).arg(handler);
+        let run = program.env("CULEAK_ERROR_EXITCODE", "3").status(3).run();
+        assert_eq!(run.stdout, "survived\n");
+        assert_contains(&run.stderr, "the record's file was truncated");
+    }
+}
+
+#[test]
+fn any_other_sigbus_goes_where_it_would_have_gone() {
+    let cases = [("fault", "none", -7), ("sent", "none", -7), ("fault", "plain", 20), ("fault", "informed", 21)];
+    for (cause, handler, status) in cases {
+        hazard("bus_errors.c", &[]).arg(cause).arg(handler).status(status).run_unchanged();
+    }
+}

@@ -2,6 +2,7 @@
 //!
 //! A test whose name starts with `racy_` depends on timing. `scripts/repeat-racy` runs those many times.
 
+mod arguments;
 mod endings;
 mod files;
 mod forks;

@@ -25,6 +25,9 @@ int main(void) {
   for (int signal = 1; signal < 32; signal++) {
     struct sigaction action;
     MUST(sigaction(signal, NULL, &action));
+#ifdef USE_CUDA
+    if (signal == SIGBUS) action.sa_handler = SIG_DFL;  // The one handler of the library's, which bus_errors.c tests.
+#endif
     printf("%d%d%d ", action.sa_handler != SIG_DFL, sigismember(&blocked, signal), sigismember(&pending, signal));
   }
   stack_t alternate;
