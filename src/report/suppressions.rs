@@ -9,7 +9,7 @@ use culeak_record::Process;
 use strum::VariantNames;
 
 use crate::pattern::{self, Pattern};
-use crate::words::{MIB, inert, shorten};
+use crate::words::{MIB, bytes, inert, shorten};
 use crate::{Complaint, Location, Rule, Settings};
 
 const MOST_BYTES: u64 = 16 * MIB;
@@ -111,7 +111,14 @@ fn read(path: &Path) -> io::Result<String> {
         return Err(io::Error::other("not a regular file"));
     }
     let mut contents = Vec::new();
-    File::open(path)?.take(MOST_BYTES).read_to_end(&mut contents)?;
+    File::open(path)?.take(MOST_BYTES + 1).read_to_end(&mut contents)?;
+    // A pattern that was cut would match more than it says.
+    if contents.len() as u64 > MOST_BYTES {
+        return Err(io::Error::other(format!("it is larger than {}", bytes(MOST_BYTES))));
+    }
+    if contents.contains(&0) {
+        return Err(io::Error::other("it is binary or UTF-16; save it as UTF-8"));
+    }
     Ok(String::from_utf8_lossy(&contents).into_owned())
 }
 
@@ -157,6 +164,16 @@ mod tests {
             assert!(complaints[0].0.contains("has an empty pattern"), "{}", complaints[0]);
         }
         assert_eq!(parse("leak:*\nleak: Place = *").0, vec![(Rule::Leak, Pattern::new("*")); 2]);
+    }
+
+    #[test]
+    fn a_file_that_is_no_utf_8_text_or_would_be_cut_is_refused() {
+        let utf_16: Vec<u8> = "\u{feff}leak:f\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for (contents, words) in [(utf_16, "save it as UTF-8"), (vec![b'#'; MOST_BYTES as usize + 1], "larger than")] {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            fs::write(&file, contents).unwrap();
+            assert!(read(file.path()).unwrap_err().to_string().contains(words));
+        }
     }
 
     #[test]
