@@ -1,12 +1,20 @@
 //! `incomplete_record` for whole records: those that should be part of a report, and are missing or cannot be read.
 
+use culeak_record::Note;
 use culeak_report::words::counted;
 use culeak_report::{Finding, Report, Rule, Suppressions};
 
 const MOST_NAMED: usize = 8;
 
-/// `lost` has a line for each record, with the cause.
+/// `lost` has a line for each record, with the cause. Those that `culeak run` has noted in the records are added.
 pub fn add_to(report: &mut Report, mut lost: Vec<String>, suppressions: &Suppressions) {
+    for note in report.processes.iter().flat_map(|process| &process.notes) {
+        if let Note::RecordMissing { reason } = note
+            && !lost.contains(reason)
+        {
+            lost.push(reason.clone());
+        }
+    }
     report.lost_records = lost.len();
     if lost.is_empty() || suppressions.hide(Rule::IncompleteRecord, [].into_iter()) {
         return;

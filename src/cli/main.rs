@@ -22,6 +22,7 @@ mod report;
 mod run;
 mod snapshot;
 mod top;
+mod unrecorded;
 mod unwatched;
 
 use std::io::{self, ErrorKind, Write};

@@ -4,10 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use culeak_record::{Process, State, folder};
+use culeak_record::{Process, State, folder, secrets};
 
 use crate::known::{self, Known};
 use crate::unwatched;
+
+/// A command line can be megabytes long.
+const MOST_WORDS: usize = 64;
 
 /// Its own record or, for a launcher, those of its descendants. `home` is searched for one that has ended.
 pub fn records(pid: u32, home: &Path) -> Result<Vec<PathBuf>> {
@@ -45,10 +48,21 @@ pub fn maps(pid: u32) -> Option<String> {
     Some(String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/maps")).ok()?).into_owned())
 }
 
+/// With its secrets masked. Empty once the process has ended.
+pub fn command(pid: u32) -> Vec<String> {
+    let line = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+    let words = String::from_utf8_lossy(&line);
+    secrets::mask_command(&Vec::from_iter(words.split_terminator('\0').take(MOST_WORDS).map(String::from)))
+}
+
+/// The file that a line of [`maps`] names.
+pub fn mapped_file(line: &str) -> Option<&Path> {
+    Some(Path::new(line[line.find('/')?..].trim_end_matches(" (deleted)")))
+}
+
 /// A forked process has its parent's record mapped too, and keeps that process's GPU memory.
 pub fn mapped_records(maps: &str) -> impl Iterator<Item = &Path> {
-    let files = maps.lines().filter_map(|line| Some(Path::new(line[line.find('/')?..].trim_end_matches(" (deleted)"))));
-    files.filter(|path| path.extension().is_some_and(|ending| ending == folder::ENDING))
+    maps.lines().filter_map(mapped_file).filter(|path| path.extension().is_some_and(|ending| ending == folder::ENDING))
 }
 
 /// A process in a container has its own view of the folders.

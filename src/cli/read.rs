@@ -7,11 +7,11 @@ use std::time::Duration;
 use std::{iter, panic, thread};
 
 use anyhow::{Result, ensure};
-use culeak_record::{Note, State};
+use culeak_record::Note;
 use culeak_report::{ProcessReport, Report, Reporter, Settings, Suppressions, Usage};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::{after_exit, complain, lost};
+use crate::{after_exit, complain, lost, unrecorded};
 
 /// Each thread reads the symbols for itself, which takes memory and pays only over several records.
 const MOST_THREADS: usize = 8;
@@ -34,6 +34,7 @@ impl Reading<'_> {
         errors.iter().for_each(|line| complain(line));
         let mut report = Report::new(processes);
         lost::add_to(&mut report, errors, self.suppressions);
+        unrecorded::add_to(&mut report, &[], self.suppressions);
         after_exit::judge_records(&mut report, self.suppressions);
         Ok(report)
     }
@@ -74,8 +75,7 @@ impl Reading<'_> {
                 bar.set_draw_target(ProgressDrawTarget::stderr());
             }
             let snapshot = open(path).map_err(|why| format!("cannot read {}: {why}", path.display()))?;
-            let is_finished = matches!(snapshot.state, State::Exited(_) | State::Killed(_))
-                && !snapshot.notes.iter().any(Note::is_loss);
+            let is_finished = snapshot.state.has_ended() && !snapshot.notes.iter().any(Note::is_loss);
             if self.keeps_names
                 && is_finished
                 && let Err(error) = culeak_record::add_names(path, &reporter.names_for(&snapshot))

@@ -1,4 +1,4 @@
-//! What others than its writer may do to a record: copy it, add names to it, and say how its process ended.
+//! What others than its writer may do to a record: copy it, add names and notes to it, and say how its process ended.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -74,14 +74,28 @@ impl FrozenRecord {
 
 /// For a whole record of today's format whose process has ended. If the disk has no room, the record stays as it was.
 pub fn add_names(path: &Path, names: &Names) -> Result<(), ReadError> {
+    append(path, &entries_of(names)?)
+}
+
+/// The same, for what a run has learnt beside its records.
+pub fn add_notes(path: &Path, notes: &[Note]) -> Result<(), ReadError> {
+    let mut entries = Vec::new();
+    for note in notes {
+        push_entry(&mut entries, Tag::Note as u16, &[], &serde_json::to_vec(note).map_err(io::Error::from)?)?;
+    }
+    append(path, &entries)
+}
+
+fn append(path: &Path, added: &[u8]) -> Result<(), ReadError> {
     amend_header(path, |file, header| {
-        let (added, end) = (entries_of(names)?, header.length.get() * WORD as u64);
+        let end = header.length.get() * WORD as u64;
         let Some((first_head, rest)) = added.split_at_checked(WORD).filter(|_| header.version.get() == VERSION) else {
             return Ok(());
         };
         // Readers stop at the zero that stands here until the rest is written.
         file.write_all_at(&[0; WORD], end)?;
-        file.write_all_at(rest, end + WORD as u64)?;
+        // A kill may have left part of an entry, which must not be read after these.
+        file.write_all_at(&[rest, &[0; WORD]].concat(), end + WORD as u64)?;
         file.write_all_at(first_head, end)?;
         header.length.add((added.len() / WORD) as u64);
         Ok(())

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::roll::Unrecorded;
+
 /// `culeak run` marks its processes with this variable.
 pub const RUN_VARIABLE: &str = "CULEAK_RUN";
 
@@ -44,6 +46,27 @@ pub enum State {
     /// Unfinished, and from another host.
     #[default]
     Unknown,
+}
+
+impl State {
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Exited(_) | Self::Killed(_))
+    }
+
+    /// The name of the signal, if it is one that a process brings on itself by going wrong.
+    pub fn fault(self) -> Option<&'static str> {
+        let Self::Killed(Some(signal)) = self else { return None };
+        Some(match signal {
+            libc::SIGSEGV => "SIGSEGV",
+            libc::SIGBUS => "SIGBUS",
+            libc::SIGILL => "SIGILL",
+            libc::SIGFPE => "SIGFPE",
+            libc::SIGABRT => "SIGABRT",
+            libc::SIGTRAP => "SIGTRAP",
+            libc::SIGSYS => "SIGSYS",
+            _ => return None,
+        })
+    }
 }
 
 /// An executable or a shared library that some frame lies in.
@@ -141,6 +164,12 @@ pub enum Note {
     HoldersSought,
     /// Holders were asked for, but this Python started without the package, or this Julia could not load the search.
     HoldersUnavailable,
+    /// Of another process of the same run. `culeak run` adds this one and the next to one of its records, as it ends.
+    Unrecorded(Unrecorded),
+    /// Another process of the same run began a record, of which nothing was left.
+    RecordMissing {
+        reason: String,
+    },
 }
 
 impl Note {

@@ -6,6 +6,10 @@
 //! - On the run's own host it sends a datagram to a socket of the run's. The socket's name is abstract, so it needs no
 //!   disk and nothing can remove it. It also shows whether the run is still going.
 //! - From any other host it makes an empty file in a hidden folder of the run's, beside the records.
+//!
+//! The socket also takes a parent's word of a [`Death`].
+
+mod unrecorded;
 
 use std::fs::{self, File};
 use std::io;
@@ -16,7 +20,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::unrecorded::{Event, Unrecorded};
 use crate::Process;
+pub use crate::amend::add_notes;
 
 /// The kernel queues few datagrams, so a sender may have to wait for the run to take some.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
@@ -44,6 +50,30 @@ impl Signature {
         let mut parts = name.splitn(3, '.');
         let (started_at, pid) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
         Some(Self { host: parts.next()?.into(), pid, started_at, record: None })
+    }
+}
+
+/// A signal has ended a child of the sender's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Death {
+    pub pid: u32,
+    pub signal: i32,
+}
+
+impl Death {
+    /// No signature starts with it.
+    const FIRST_BYTE: u8 = 0;
+
+    /// It does not allocate.
+    pub fn to_datagram(self) -> [u8; 6] {
+        let mut datagram = [Self::FIRST_BYTE, self.signal as u8, 0, 0, 0, 0];
+        datagram[2..].copy_from_slice(&self.pid.to_le_bytes());
+        datagram
+    }
+
+    pub fn from_datagram(bytes: &[u8]) -> Option<Self> {
+        let [Self::FIRST_BYTE, signal, pid @ ..] = bytes else { return None };
+        Some(Self { pid: u32::from_le_bytes(pid.try_into().ok()?), signal: (*signal).into() })
     }
 }
 

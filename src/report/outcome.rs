@@ -1,10 +1,11 @@
 //! The one word for a whole run. "Clean" is a claim about all of it, so anything that was not checked takes that away.
 
-use culeak_record::{Kind, Note};
+use culeak_record::{Kind, Note, State};
 use strum::Display;
 
+use crate::settings::FailOn;
 use crate::words::{MIB, bytes, counted, sum, times};
-use crate::{ProcessReport, Report, Rule, Severity, Site};
+use crate::{ProcessReport, Report, Rule, RunFinding, Settings, Severity, Site};
 
 /// A program that tries a size, or collects its garbage and tries again, fails less often than this.
 const RECURRING_FAILURES: u64 = 5;
@@ -42,6 +43,15 @@ impl Report {
         }
     }
 
+    /// The status that the settings ask for in place of 0, if a finding or the outcome calls for it.
+    pub fn exit_code(&self, settings: &Settings) -> Option<i32> {
+        let fails = |merged: &RunFinding| {
+            settings.fail_on.iter().any(|on| on.matches(merged.finding.rule, merged.finding.severity))
+        };
+        let is_too_unsure = settings.fail_on.contains(&FailOn::Unsure) && self.outcome() != Outcome::Clean;
+        settings.error_exitcode.filter(|_| is_too_unsure || self.findings.iter().any(fails))
+    }
+
     fn count(&self, severity: Severity) -> u64 {
         self.findings.iter().filter(|merged| merged.finding.severity == severity).count() as u64
     }
@@ -52,8 +62,12 @@ impl Report {
         let has_note = |is_meant: fn(&Note) -> bool| self.processes.iter().flat_map(|one| &one.notes).any(is_meant);
         let (warnings, failures) = (self.count(Severity::Warning), over_processes(recurring_failures));
         let (in_pools, unexplained) = (over_processes(bytes_in_closed_pools), over_processes(unexplained_bytes));
+        let crashed = over_processes(|one| one.state.fault().is_some().into());
+        // A kill that nobody saw cannot be told from a crash.
+        let vanished = over_processes(|one| matches!(one.state, State::Killed(None) | State::Unknown).into());
         let has_gaps = self.processes.is_empty()
             || self.lost_records > 0
+            || self.has_unrecorded_processes
             || has_note(|note| {
                 note.is_loss()
                     || matches!(
@@ -66,6 +80,8 @@ impl Report {
             });
         let doubts = [
             (warnings > 0, counted(warnings, "warning")),
+            (crashed > 0, format!("{} crashed", counted(crashed, "process"))),
+            (vanished > 0, format!("the end of {} was not seen", counted(vanished, "process"))),
             (failures > 0, format!("calls failed for lack of memory {}", times(failures))),
             (in_pools > 0, format!("{} in a pool could not be checked", bytes(in_pools))),
             (unexplained > 0, format!("{} could not be traced to any call", bytes(unexplained))),

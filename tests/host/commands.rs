@@ -1,8 +1,10 @@
 //! `culeak report` and `culeak demo`, and a module for each of the other commands.
 
 mod after_exit;
+mod descendants;
 mod diff;
 mod elsewhere;
+mod endings;
 mod incomplete;
 mod lib;
 mod live;

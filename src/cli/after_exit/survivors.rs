@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use culeak_record::{Identity, Kind, Process, secrets};
+use culeak_record::{Identity, Kind, Process};
 use culeak_report::words::{bytes, command, counted, sum};
 use culeak_report::{Finding, ProcessReport, Report, Rule};
 
@@ -52,8 +52,7 @@ fn examine(pid: u32, since: u64, records: &HashMap<PathBuf, PathBuf>) -> Option<
     if held.is_empty() {
         return None;
     }
-    let command = read("cmdline")?.split_terminator('\0').map(String::from).collect::<Vec<_>>();
-    let process = Process { pid, command: secrets::mask_command(&command), ..Process::default() };
+    let process = Process { pid, command: pid::command(pid), ..Process::default() };
     Some(held.into_iter().map(|record| Survivor { process: process.clone(), record: record.clone() }).collect())
 }
 

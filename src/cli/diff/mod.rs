@@ -10,7 +10,7 @@ use std::slice;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use culeak_report::{Finding, Report, Rule, Settings, Suppressions, Usage};
+use culeak_report::{Finding, Report, Rule, Settings, Severity, Suppressions, Usage};
 
 use self::matching::Change;
 use crate::flags::Flags;
@@ -58,7 +58,7 @@ impl Difference<'_> {
     /// What either side's records lack, and so could not be compared.
     fn gaps(&self) -> impl Iterator<Item = &Finding> {
         let findings = self.before.findings.iter().chain(&self.after.findings).map(|merged| &merged.finding);
-        findings.filter(|finding| finding.rule == Rule::IncompleteRecord)
+        findings.filter(|finding| finding.rule == Rule::IncompleteRecord && finding.severity == Severity::Error)
     }
 
     fn growing(&self) -> usize {

@@ -22,7 +22,7 @@ const KEPT_BACK: [&str; 2] = ["CULEAK_JSON", "CULEAK_ERROR_EXITCODE"];
 
 pub struct Run {
     /// Tells this run's records from the others in the folder.
-    name: String,
+    pub name: String,
     /// The last part of that name, after those of the runs around it.
     pub own_name: String,
     pub folder: PathBuf,

@@ -1,7 +1,10 @@
 //! `culeak run`: runs a process tree under the library, then reports on all of it.
 
 mod collect;
+mod descendants;
+mod endings;
 mod environment;
+mod gather;
 mod preload;
 mod roll;
 pub mod signals;
@@ -10,7 +13,7 @@ mod witness;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::{Instant, SystemTime};
 
@@ -18,17 +21,17 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
 use culeak_record::{Process, State, secrets};
 use culeak_report::words::command;
-use culeak_report::{Finding, Launch, Report, Rule, Settings, Suppressions, Usage};
+use culeak_report::{Finding, Launch, Report, Rule, Settings};
 
-use self::collect::{Collected, collect};
+use self::descendants::Descendants;
 use self::environment::Run;
+use self::gather::{Evidence, gather};
 use self::roll::Roll;
 use self::signals::Supervisor;
 use self::watchable::Obstacle;
-use crate::after_exit::{self, Baseline};
+use crate::after_exit::Baseline;
 use crate::flags::{Flags, this_process};
-use crate::read::Reading;
-use crate::{complain, heap, lost};
+use crate::{complain, heap};
 
 /// As a shell has them.
 const CANNOT_RUN: u8 = 126;
@@ -60,8 +63,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let mut command = Command::new(program);
     command.args(&arguments.command[1..]);
     run.prepare(&mut command, &arguments.flags, &settings);
+    let mut library = None;
     if !obstacle.as_ref().is_some_and(Obstacle::forbids_preloading) {
-        preload::add_to(&mut command)?;
+        library = Some(preload::add_to(&mut command)?);
         environment::reach_python(&mut command)?;
     }
 
@@ -69,6 +73,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let mut roll =
         Roll::open(&run.own_name, &run.folder).with_context(|| environment::cannot_keep_records(&run.folder))?;
     let baseline = Baseline::take();
+    let descendants = Descendants::of(&mut command, &run.name, library.as_deref()).context("cannot start a thread")?;
     let (started_at, started) = (SystemTime::UNIX_EPOCH.elapsed()?.as_nanos() as u64, Instant::now());
     let child = match supervisor.start(&mut command) {
         Ok(child) => child,
@@ -77,13 +82,15 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { CANNOT_RUN }));
         }
     };
+    descendants.begin_at(child.pid());
     let words: Vec<String> = arguments.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     let process = Process { pid: child.pid(), command: secrets::mask_command(&words), started_at, ..this_process() };
     let state = supervisor.wait(child)?;
     let launch = Launch { process, state, seconds: started.elapsed().as_secs_f64() };
 
     heap::set_status_when_out_of_memory(status_if_unchecked(state, &settings));
-    let mut report = gather(&run, &mut roll, launch, &baseline, &settings, &suppressions);
+    let evidence = Evidence { launch, baseline, seen: descendants.finish() };
+    let mut report = gather(&run, &mut roll, evidence, &settings, &suppressions);
     drop(roll);
     if report.processes.is_empty()
         && report.lost_records == 0
@@ -109,35 +116,6 @@ fn status_if_unchecked(state: State, settings: &Settings) -> u8 {
     }
 }
 
-fn gather(
-    run: &Run,
-    roll: &mut Roll,
-    mut launch: Launch,
-    baseline: &Baseline,
-    settings: &Settings,
-    hidden: &Suppressions,
-) -> Report {
-    let survivors = after_exit::survivors(&collect(run, &[]).records);
-    let (signatures, trouble) = roll.close();
-    let Collected { mut records, mut lost } = collect(run, &signatures);
-    records.iter_mut().for_each(|record| collect::finish(record, run, &launch));
-    let keeps_names = run.has_named_folder;
-    let usage = if keeps_names || settings.json.is_some() { Usage::Any } else { Usage::Text };
-    let paths: Vec<PathBuf> = records.into_iter().map(|record| record.path).collect();
-    let (processes, errors) = Reading { settings, suppressions: hidden, usage, keeps_names }.processes(&paths);
-    lost.extend(errors);
-    if lost.is_empty() {
-        lost.extend(trouble);
-    }
-    // Where a launcher starts one `culeak run` for each rank, `%r` tells their files apart.
-    let rank = processes.first().and_then(|first| first.process.rank);
-    launch.process.rank = rank.filter(|_| processes.iter().all(|one| one.process.rank == rank));
-    let mut report = Report::new(processes);
-    lost::add_to(&mut report, lost, hidden);
-    after_exit::judge_run(&mut report, baseline, &survivors, hidden);
-    Report { launch: Some(launch), ..report }
-}
-
 fn nothing_recorded(report: &Report, folder: &Path, obstacle: Option<Obstacle>) -> Finding {
     let name = report.launch.as_ref().map_or(String::new(), |launch| command(&launch.process));
     let advice = match &obstacle {
@@ -148,11 +126,8 @@ fn nothing_recorded(report: &Report, folder: &Path, obstacle: Option<Obstacle>) 
             format!("for processes on other hosts, give --dir a folder that they share, not {}", folder.display()),
         ],
     };
-    Finding::new(
-        Rule::NothingRecorded,
-        &[],
-        format!("no process of `{name}` was seen to use CUDA, so nothing was checked"),
-    )
-    .details(obstacle.map(|obstacle| obstacle.to_string()))
-    .advice(advice)
+    let what = if report.has_unrecorded_processes { "left a record" } else { "was seen to use CUDA" };
+    Finding::new(Rule::NothingRecorded, &[], format!("no process of `{name}` {what}, so nothing was checked"))
+        .details(obstacle.map(|obstacle| obstacle.to_string()))
+        .advice(advice)
 }

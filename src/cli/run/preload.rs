@@ -17,7 +17,8 @@ const NAME: &str = "libshim.so";
 /// How the names of GCC's and Clang's runtimes start.
 const SANITIZERS: [&str; 6] = ["libasan.", "libhwasan.", "liblsan.", "libtsan.", "libubsan.", "libclang_rt."];
 
-pub fn add_to(command: &mut Command) -> Result<()> {
+/// Returns the copy of the library that it has chosen.
+pub fn add_to(command: &mut Command) -> Result<PathBuf> {
     let list = env::var_os("LD_PRELOAD").unwrap_or_default();
     let names = list.as_bytes().split(|byte| b": ".contains(byte)).filter(|name| !name.is_empty());
     let listed = names.map(|name| PathBuf::from(OsStr::from_bytes(name)));
@@ -28,18 +29,20 @@ pub fn add_to(command: &mut Command) -> Result<()> {
         None => embedded::shim()?,
     };
     let sanitizers = libraries.iter().take_while(|path| is_sanitizer(path)).count();
-    libraries.insert(sanitizers, ours);
+    libraries.insert(sanitizers, ours.clone());
     command.env("LD_PRELOAD", env::join_paths(libraries)?);
-    Ok(())
+    Ok(ours)
 }
 
 /// The name is a common one, so the file is read too.
 pub fn is_ours(library: &Path) -> bool {
     const MARK: &[u8] = b"CULEAK_DIR";
-    if !file_name(library).starts_with(b"libshim") {
-        return false;
-    }
-    fs::read(library).is_ok_and(|file| file.windows(MARK.len()).any(|part| part == MARK))
+    has_our_name(library) && fs::read(library).is_ok_and(|file| file.windows(MARK.len()).any(|part| part == MARK))
+}
+
+/// It may have a version in it.
+pub fn has_our_name(library: &Path) -> bool {
+    file_name(library).starts_with(b"libshim")
 }
 
 fn is_sanitizer(library: &Path) -> bool {

@@ -17,7 +17,7 @@ fn leak_is_for_a_native_programs_own_memory_once_it_has_exited() {
     }
     assert_eq!(leaking(Kind::Stream).rules(), []);
     let excuses: [fn(&mut Program); 4] = [
-        |program| program.snapshot.state = State::Killed(None),
+        |program| program.snapshot.state = State::Running,
         |program| program.snapshot.notes.push(Note::Julia { version: "1.10".into() }),
         |program| program.snapshot.sites[0].role = Role::Library,
         |program| program.snapshot.sites[0].role = Role::Segment,
@@ -27,6 +27,18 @@ fn leak_is_for_a_native_programs_own_memory_once_it_has_exited() {
         excuse(&mut program);
         assert_eq!(program.rules(), []);
     }
+}
+
+#[test]
+fn a_kill_leaves_only_a_native_programs_memory_unjudged() {
+    let mut program = leaking(Kind::Device);
+    program.snapshot.state = State::Killed(Some(15));
+    assert_eq!(program.rules(), [Rule::IncompleteRecord]);
+    assert!(program.report_with(&[], "leak:app.cu").findings.is_empty());
+    program.snapshot.notes.push(Note::Python { version: "3.12".into() });
+    assert_eq!(program.rules(), []);
+    program.snapshot.state = State::Killed(Some(11));
+    assert_eq!(program.rules(), [Rule::IncompleteRecord]);
 }
 
 #[test]

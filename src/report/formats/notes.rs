@@ -58,6 +58,8 @@ fn unmatched_suppressions(report: &Report) -> Option<String> {
 pub fn describe(note: &Note) -> Option<String> {
     Some(match note {
         Note::Python { .. } | Note::Julia { .. } | Note::HoldersSought | Note::OwnerlessAtEnd { .. } => return None,
+        // These are of other processes, and become findings of the run.
+        Note::Unrecorded(_) | Note::RecordMissing { .. } => return None,
         Note::UnknownPython { version } => {
             format!("the frames of Python {version} cannot be read, so stacks are native only")
         }

@@ -9,9 +9,8 @@ use std::sync::Arc;
 
 use culeak_record::{Books, DeviceInfo, Note, Process, Sample, State};
 
-use crate::settings::FailOn;
 use crate::tally::group_by;
-use crate::{Finding, Location, Outcome, Settings, Site, Suppression, inert, source};
+use crate::{Finding, Location, Site, Suppression, inert, source};
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -21,6 +20,8 @@ pub struct Report {
     pub launch: Option<Launch>,
     /// The records that should be among `processes`, and are missing or cannot be read.
     pub lost_records: usize,
+    /// A process of the run did something, or may have, that none of the records holds.
+    pub has_unrecorded_processes: bool,
 }
 
 /// The command that `culeak run` started, which need not have used CUDA itself.
@@ -119,7 +120,7 @@ impl Report {
             let processes = group_by(&same, |(index, _)| *index).iter().map(|same| same[0].0).collect();
             RunFinding { finding: same[0].1.clone(), processes }
         });
-        Self { findings: merged.collect(), processes, launch: None, lost_records: 0 }
+        Self { findings: merged.collect(), processes, ..Self::default() }
     }
 
     /// Adds a finding about the run as a whole. It may name the sites of the first of `processes`.
@@ -137,15 +138,6 @@ impl Report {
             unmatched.retain(|one| lines.contains(&one.line));
         }
         unmatched
-    }
-
-    /// The status that the settings ask for in place of 0, if a finding or the outcome calls for it.
-    pub fn exit_code(&self, settings: &Settings) -> Option<i32> {
-        let fails = |merged: &RunFinding| {
-            settings.fail_on.iter().any(|on| on.matches(merged.finding.rule, merged.finding.severity))
-        };
-        let is_too_unsure = settings.fail_on.contains(&FailOn::Unsure) && self.outcome() != Outcome::Clean;
-        settings.error_exitcode.filter(|_| is_too_unsure || self.findings.iter().any(fails))
     }
 }
 

@@ -22,6 +22,7 @@ static REAL_KILL: AtomicUsize = AtomicUsize::new(0);
 
 unsafe extern "C" {
     fn on_exit(handler: extern "C-unwind" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+    fn __cxa_at_quick_exit(handler: extern "C" fn(*mut c_void, c_int), module: *mut c_void) -> c_int;
 }
 
 /// A handler given to `on_exit` at load time runs after every destructor, so their frees count, and is told the status.
@@ -32,8 +33,15 @@ pub fn register() {
             unsafe { libc::exit(new_status) };
         }
     }
-    // SAFETY: the handler ignores its argument.
-    unsafe { on_exit(at_the_very_end, std::ptr::null_mut()) };
+    /// It runs after the program's own, and glibc gives it the status too.
+    extern "C" fn at_quick_exit(_: *mut c_void, status: c_int) {
+        note_sudden_exit(status);
+    }
+    // SAFETY: the handlers ignore their pointers.
+    unsafe {
+        on_exit(at_the_very_end, std::ptr::null_mut());
+        __cxa_at_quick_exit(at_quick_exit, std::ptr::null_mut());
+    }
 }
 
 /// For the endings that run no handler: `_exit`, and Python's way of ending after Ctrl-C.
@@ -52,11 +60,15 @@ pub fn watch_other_endings() {
 }
 
 /// Safe in a signal handler and after `vfork`, as `_exit` is.
-extern "C" fn exit_now(status: c_int) -> ! {
+fn note_sudden_exit(status: c_int) {
     if let Some(session) = session::of_this_process() {
         session.ledger.header.finish(State::Exited(status & 0xff), clock::seconds());
         session.storage.finish();
     }
+}
+
+extern "C" fn exit_now(status: c_int) -> ! {
+    note_sudden_exit(status);
     // SAFETY: the address is that of `_exit`, stored before any call could come here.
     unsafe { std::mem::transmute::<usize, extern "C" fn(c_int) -> !>(REAL_EXIT_NOW.load(Relaxed))(status) }
 }

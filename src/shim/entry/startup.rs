@@ -6,8 +6,8 @@ use std::sync::Once;
 use culeak_report::Settings;
 use linkme::distributed_slice;
 
-use super::exit;
 use super::package::watcher;
+use super::{children, exit};
 use crate::guest::{self, clock, output, stop};
 use crate::loader::{modules, redirect};
 use crate::recorder::Thread;
@@ -21,7 +21,7 @@ static CONSTRUCTOR: extern "C" fn() = {
         guest::keep_errno(|| {
             guest::contain(|| {
                 Startup::get();
-                modules::current();
+                children::watch(&modules::current());
             })
         });
     }

@@ -13,15 +13,16 @@ const HELD: u64 = 618;
 #[test]
 fn workers_that_outlive_the_command_are_named() {
     let waiting = r#"exec 3<&0; "$0" wait <&3 > said & until grep -q served said; do sleep 0.01; done"#;
-    for (args, words) in
-        [(&["sh", "-c", waiting, &service()][..], "service wait (pid"), (&[&service(), "forks"], "was forked")]
-    {
+    for (args, words, rules) in [
+        (&["sh", "-c", waiting, &service()][..], "service wait (pid", ["incomplete_record", "growth"]),
+        (&[&service(), "forks"], "was forked", ["growth", "incomplete_record"]),
+    ] {
         let sandbox = Sandbox::new();
         let (reader, _keeps_them_alive) = io::pipe().unwrap();
         let output = sandbox.output(run(&sandbox, args).stdin(reader)).success();
         assert_contains(&output.stderr, "1 process outlived the command and still holds");
         assert_contains(&output.stderr, words);
-        assert_eq!(complaints(&json(&sandbox)), ["growth", "memory_after_exit"]);
+        assert_eq!(complaints(&json(&sandbox)), [rules[0], rules[1], "memory_after_exit"]);
     }
 }
 

@@ -32,6 +32,12 @@ pub fn complaints(report: &Report) -> Vec<&str> {
     report.findings.iter().filter(|finding| finding.severity != "note").map(|finding| finding.rule.as_str()).collect()
 }
 
+/// The severity and the cause of each `incomplete_record`.
+pub fn causes(report: &Report) -> Vec<(&str, &str)> {
+    let findings = report.findings.iter().filter(|finding| finding.rule == "incomplete_record");
+    findings.map(|finding| (finding.severity.as_str(), finding.data["cause"].as_str().unwrap())).collect()
+}
+
 #[track_caller]
 pub fn eventually(mut holds: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(120);

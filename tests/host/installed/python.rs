@@ -4,7 +4,7 @@ use rustix::process::Signal;
 
 use super::future_python::{newest, renumbered};
 use super::tools;
-use crate::harness::{MIB, Process, Program, Run, assert_contains, assert_lacks, file_and_line, source};
+use crate::harness::{MIB, Process, Program, Report, Run, assert_contains, assert_lacks, file_and_line, source};
 
 /// The script, once with each layout of Python's frames.
 fn pythons(script: &str) -> impl Iterator<Item = Program> {
@@ -152,6 +152,23 @@ fn forked_and_spawned_workers_each_get_their_own_record() {
                 report.processes.iter().map(|p| (bytes_at(p, "@parent"), bytes_at(p, "@worker"))).collect();
             held.sort();
             assert_eq!(held, [(0, 2), (0, 3), (1, 0)], "{method}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn workers_that_are_terminated_are_clean_under_run_and_one_that_crashes_is_not() {
+    let culeak = env!("CARGO_BIN_EXE_culeak");
+    for python in std::env::split_paths(&std::env::var_os("TEST_PYTHONS").unwrap()) {
+        let job = Program::at(culeak).arg("run").arg(python).arg("-B").arg(source("python/terminated.py"));
+        for (job, outcome, count) in [(job.clone(), "clean", 6), (job.arg("crashes"), "unsure", 9)] {
+            let run = job.run_bare();
+            for report in
+                [Report::parse(&run.sandbox.read(&format!("json/{}", run.sandbox.list("json")[0]))), run.recorded()]
+            {
+                assert_eq!((report.outcome.as_str(), report.processes.len()), (outcome, count));
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 // An NVML for one device, whose figures are in the file `gpu`: its UUID, the MiB in use, and those of another process.
 // If a fourth number follows, so many more MiB are in use from the second look on.
 // If a fifth does, it is the other process's pid, and those MiB are that one's.
+// The file `asked` gains a line at each start.
 #include <stdint.h>
 #include <stdio.h>
 
@@ -14,6 +15,8 @@ static char uuid[64];
 static unsigned long used, listed, more, looks, pid = 5000000;
 
 int nvmlInit_v2(void) {
+  FILE *log = fopen("asked", "a");
+  if (log) fputs("start\n", log), fclose(log);
   FILE *file = fopen("gpu", "r");
   if (!file) return 9;
   int found = fscanf(file, "%63s %lu %lu %lu %lu", uuid, &used, &listed, &more, &pid);

@@ -19,7 +19,8 @@ pub fn title(report: &Report) -> String {
         _ if is_alone(report) => headline(&report.processes[0]),
         Some(launch) => {
             let launch = describe(&launch.process, launch.state, launch.seconds, false);
-            format!("{launch}; {processes}{on_hosts} used CUDA")
+            let what = if report.has_unrecorded_processes { "left a record" } else { "used CUDA" };
+            format!("{launch}; {processes}{on_hosts} {what}")
         }
         None => format!("{processes}{on_hosts}"),
     }
