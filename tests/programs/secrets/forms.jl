@@ -10,6 +10,7 @@ const sessions = Dict("SECRET" => Buffer[])
 SECRET
 """
 function step()
+    keep(4; device="cuda")
     ENV["DB_PASSWORD"] = "SECRET"; keep()
     auth = ("admin", "SECRET"); keep()
     keep()  # The key is SECRET.
@@ -29,7 +30,6 @@ function step()
     " SECRET $(keep()) SECRET
     """)
     push!(sessions["SECRET"], Buffer(MiB))
-    keep(4; device="cuda")
 end
 
 open_device()
