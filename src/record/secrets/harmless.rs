@@ -27,6 +27,7 @@ const QUANTITIES: &str = "batch batches block byte capacity channel chunk col co
 const PASSWORDS: &str = "auth credential login pass passcode passphrase passwd password pgpassword pin pw pwd secret";
 
 const LONGEST_NAME: usize = 200;
+const SHORTEST_WORD: usize = 3;
 const LONGEST_WORD: usize = 24;
 const MOST_CONSONANTS_IN_A_ROW: usize = 6;
 /// Digits and stray letters, such as the two in `conv2d`. Random text is little else.
@@ -91,13 +92,16 @@ fn reads_as_words(run: &str) -> bool {
     for piece in pieces(run) {
         let is_number = piece.starts_with(|character: char| character.is_ascii_digit());
         let longest = if is_number { MOST_DIGITS_IN_A_NAME } else { LONGEST_WORD };
-        let mut consonants = piece.split(|letter| "aeiouyAEIOUY".contains(letter));
-        if piece.len() > longest || consonants.any(|row| row.len() > MOST_CONSONANTS_IN_A_ROW) {
+        if piece.len() > longest || piece.split(is_vowel).any(|row| row.len() > MOST_CONSONANTS_IN_A_ROW) {
             return false;
         }
-        scraps += usize::from(is_number || piece.len() < 3);
+        scraps += usize::from(piece.len() < SHORTEST_WORD || !piece.contains(is_vowel));
     }
     scraps <= MOST_SCRAPS
+}
+
+fn is_vowel(letter: char) -> bool {
+    "aeiouy".contains(letter.to_ascii_lowercase())
 }
 
 fn ends_with_one_of(name: &str, list: &str) -> bool {

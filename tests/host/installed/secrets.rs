@@ -20,7 +20,7 @@ fn a_python_program_shows_no_secret() {
 #[test]
 #[ignore = "needs Julia"]
 fn a_julia_program_shows_no_secret() {
-    let shown = [r#"ENV["***"] = "***"; keep()"#, r#"keep(4; device="cuda")"#, "sessions[…][…]"];
+    let shown = [r#"ENV["***"] = "***"; keep()"#, r#"keep(4, "cuda")"#, "sessions[…][…]"];
     for (secret, julia) in Secret::samples().iter().zip(paths("TEST_JULIAS")) {
         let sandbox = Sandbox::new();
         let script = secret.file("forms.jl", &sandbox);

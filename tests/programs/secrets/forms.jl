@@ -10,7 +10,7 @@ const sessions = Dict("SECRET" => Buffer[])
 SECRET
 """
 function step()
-    keep(4; device="cuda")
+    keep(4, "cuda")
     ENV["DB_PASSWORD"] = "SECRET"; keep()
     auth = ("admin", "SECRET"); keep()
     keep()  # The key is SECRET.
