@@ -25,8 +25,8 @@ pub fn mask_command(words: &[String]) -> Vec<String> {
 fn mask_program(program: &str) -> String {
     let (path, title) = program.split_at(program.find(char::is_whitespace).unwrap_or(program.len()));
     let mut context = Context::after_program(path);
-    let is_path = !path.contains(['=', '?']) && !path.contains("://");
-    let path = if is_path { path.to_owned() } else { context.mask(path) };
+    let is_address = path.contains(':') && path.contains(['/', '@']);
+    let path = if is_address || path.contains(['=', '?']) { context.mask(path) } else { path.to_owned() };
     if title.is_empty() { path } else { format!("{path} {}", context.mask_script(title)) }
 }
 

@@ -21,7 +21,7 @@ const LARGEST_FACTOR_OF_TWOS: u64 = 31;
 /// The last words of the names of quantities.
 const QUANTITIES: &str = "batch batches block byte capacity channel chunk col column count decay depth dim dropout element \
     epoch eps every feature frame gb gib height image interval item iter iteration kb kib layer len length limit lr max mb \
-    memory mib min momentum n node num offset point port rank rate ratio row sample scale second seed size step \
+    memory mib min momentum n node offset point port rank rate ratio row sample scale second seed size step \
     stride temperature thread timeout tokens warmup width worker";
 /// The last words of the names of what people choose themselves, and so may have chosen from the field's words.
 const PASSWORDS: &str = "auth credential login pass passcode passphrase passwd password pgpassword pin pw pwd secret";

@@ -18,13 +18,15 @@ fn mask_step(step: &mut Step) {
     match step {
         Step::Item { name } => _ = name.take_if(|key| !is_harmless_key(key)),
         Step::Words { name } => *name = mask_sentence(name),
-        Step::Global { name, .. } | Step::Local { name, .. } | Step::Attribute { name } => {
-            if name.contains(SIGNS_OF_DATA) || !reads_as_name(name) {
-                *name = MASK.to_owned();
-            }
+        Step::Global { name, .. } | Step::Local { name, .. } | Step::Attribute { name } if is_data(name) => {
+            *name = MASK.to_owned();
         }
         _ => {}
     }
+}
+
+fn is_data(name: &str) -> bool {
+    name.contains(SIGNS_OF_DATA) || !reads_as_name(name)
 }
 
 /// A holder of format 1, which is only words.

@@ -76,7 +76,9 @@ proptest! {
             // As a process that sets its title has it.
             assert_hidden(&secret, &format!("worker {}", form.replace('|', " ")), command);
         }
-        assert_hidden(&secret, "MY_KEY=SECRET|python", command);
+        for program in ["MY_KEY=SECRET", "https://SECRET@host", "ann:SECRET@host"] {
+            assert_hidden(&secret, program, command);
+        }
     }
 
     #[test]
