@@ -61,10 +61,10 @@ impl<T: Copy> Ptr<T> {
         (!self.0.is_null()).then(|| unsafe { self.0.read_unaligned() })
     }
 
-    /// For a result that the real function has written.
+    /// For a result, which the real function has written or would write.
     pub fn replace(self, change: impl FnOnce(T) -> T) {
         if let Some(value) = self.touched() {
-            // SAFETY: the pointer is not null, and has just been written through.
+            // SAFETY: the pointer is not null, and is one that the function writes through.
             unsafe { self.0.cast_mut().write_unaligned(change(value)) };
         }
     }

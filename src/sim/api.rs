@@ -5,7 +5,7 @@ use std::fs::OpenOptions;
 use std::io::Write;
 use std::mem::MaybeUninit;
 
-use crate::{config::config, lifetime};
+use crate::{config::config, lifetime, log};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Error {
@@ -97,9 +97,9 @@ pub fn answer(name: &str, call: impl FnOnce() -> Result) -> u32 {
     // SAFETY: errno's place is valid for as long as the thread lives.
     let (place, errno) = unsafe { (libc::__errno_location(), *libc::__errno_location()) };
     if let Some(path) = &config().log {
-        log(path, name);
+        append_to_file(path, &format!("{name}\n"));
     }
-    let result = lifetime::admit(name).and_then(|()| call());
+    let result = lifetime::admit(name).and_then(|()| call().inspect_err(|&error| log::add(name, error)));
     // SAFETY: as above.
     unsafe { *place = errno };
     result.map_or_else(|error| error as u32, |()| 0)
@@ -107,8 +107,8 @@ pub fn answer(name: &str, call: impl FnOnce() -> Result) -> u32 {
 
 /// Keeps no descriptor open, because some programs close them all.
 #[cold]
-fn log(path: &str, name: &str) {
+pub fn append_to_file(path: &str, text: &str) {
     if let Ok(mut file) = OpenOptions::new().create(true).append(true).open(path) {
-        let _ = file.write_all(format!("{name}\n").as_bytes());
+        let _ = file.write_all(text.as_bytes());
     }
 }

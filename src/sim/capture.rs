@@ -85,6 +85,10 @@ api! {
         begin(stream, Some(graph), mode)
     }
 
+    fn cuStreamBeginRecaptureToGraph @ 13030 (stream: Handle, mode: u32, graph: Handle) {
+        begin(stream, Some(graph), mode)
+    }
+
     fn cuStreamEndCapture @ 10000 | cuStreamEndCapture_ptsz @ 10000 (stream: Handle, graph: Out<Handle>) {
         let mut state = state();
         let capture = state.streams.get(stream)?.capture.take().ok_or(Error::IllegalState)?;

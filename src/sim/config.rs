@@ -25,6 +25,8 @@ pub struct Config {
     pub free_pause: Option<Duration>,
     /// `SIMCUDA_LOG`: a file that gains a line with the name of each function called.
     pub log: Option<String>,
+    /// `CUDA_LOG_FILE`: a file that gains each entry of the error log.
+    pub error_log: Option<String>,
 }
 
 pub fn config() -> &'static Config {
@@ -39,6 +41,7 @@ pub fn config() -> &'static Config {
             version: value("SIMCUDA_VERSION").unwrap_or(13000),
             free_pause: value("SIMCUDA_FREE_PAUSE_MS").map(Duration::from_millis),
             log: value("SIMCUDA_LOG"),
+            error_log: value("CUDA_LOG_FILE"),
         }
     });
     &CONFIG

@@ -86,6 +86,22 @@ fn destroy(state: &mut State, graph: Handle) -> Result {
     state.graphs.remove(graph)
 }
 
+fn add_any_node(node: Out<Handle>, graph: Handle, parameters: Option<&mut NodeParameters>) -> Result {
+    let (NodeParameters { kind, words, .. }, mut state) = (parameters.ok_or(Error::InvalidValue)?, state());
+    let new = match *kind {
+        ALLOCATION => allocation_node(words)?,
+        FREE => Node::Free(words[0]),
+        CHILD => require(words[1] == 1).map(|()| Node::Child(words[0]))?,
+        CONDITIONAL => {
+            let body = Box::leak(Box::new(state.graphs.insert(None, Graph::default())));
+            words[2] = std::ptr::from_ref(body) as u64;
+            Node::Conditional(*body)
+        }
+        _ => return Err(Error::InvalidValue),
+    };
+    node.fill(|| add_node(&mut state, graph, new))
+}
+
 api! {
     fn cuGraphCreate @ 10000 (graph: Out<Handle>, _flags: u32) {
         graph.fill(|| Ok(state().graphs.insert(None, Graph::default())))
@@ -109,19 +125,13 @@ api! {
     }
 
     fn cuGraphAddNode @ 12020 (node: Out<Handle>, graph: Handle, _after: usize, _count: usize, parameters: Option<&mut NodeParameters>) {
-        let (NodeParameters { kind, words, .. }, mut state) = (parameters.ok_or(Error::InvalidValue)?, state());
-        let new = match *kind {
-            ALLOCATION => allocation_node(words)?,
-            FREE => Node::Free(words[0]),
-            CHILD => require(words[1] == 1).map(|()| Node::Child(words[0]))?,
-            CONDITIONAL => {
-                let body = Box::leak(Box::new(state.graphs.insert(None, Graph::default())));
-                words[2] = std::ptr::from_ref(body) as u64;
-                Node::Conditional(*body)
-            }
-            _ => return Err(Error::InvalidValue),
-        };
-        node.fill(|| add_node(&mut state, graph, new))
+        add_any_node(node, graph, parameters)
+    }
+
+    fn cuGraphAddNode_v2 @ 12030 | cuGraphAddNode_v3 @ 13040
+        (node: Out<Handle>, graph: Handle, _after: usize, _edges: usize, _count: usize, parameters: Option<&mut NodeParameters>)
+    {
+        add_any_node(node, graph, parameters)
     }
 
     fn cuGraphGetNodes @ 10000 (graph: Handle, nodes: *mut Handle, count: Option<&mut usize>) {

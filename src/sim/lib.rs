@@ -17,6 +17,7 @@ mod graph;
 mod graph_memory;
 mod host;
 mod lifetime;
+mod log;
 mod lookup;
 mod memory;
 mod module;

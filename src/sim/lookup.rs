@@ -19,6 +19,7 @@ const FAMILIES: &[&[Export]] = &[
     crate::graph_memory::EXPORTS,
     crate::host::EXPORTS,
     crate::lifetime::EXPORTS,
+    crate::log::EXPORTS,
     crate::memory::EXPORTS,
     crate::module::EXPORTS,
     crate::pool::EXPORTS,

@@ -44,6 +44,11 @@ api! {
         free(address)
     }
 
+    /// No driver has this variant yet, and so no tool knows it. Its last two arguments are on the stack.
+    fn cuMemAlloc_v99 @ 99000 (address: Out<u64>, _a: u64, _b: u64, _c: u64, _d: u64, _e: u64, count: u64, bytes: u64) {
+        address.fill(|| allocate(count * bytes))
+    }
+
     /// The real driver still exports its 32-bit functions, and refuses them in any context made today.
     fn cuMemAlloc @ 2000 (_address: Out<u32>, _bytes: u32) {
         Err(Error::InvalidContext)

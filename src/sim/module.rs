@@ -1,7 +1,7 @@
 //! Modules and libraries. An image is PTX, of which only this is read: each `.entry`, its `.param`s, the byte arrays
 //! that it declares `.local`, and those that the module declares `.global`.
 
-use crate::api::{Error, Handle, Out, Result, Text, api, require};
+use crate::api::{Error, Handle, Out, Result, Text, api};
 use crate::budget::Charge;
 use crate::context::Context;
 use crate::state::{State, state};
@@ -23,23 +23,25 @@ impl Module {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Kernel {
     pub local_bytes: u64,
-    /// Each is one word.
-    arguments: usize,
+    /// The size of each: a word, unless it is an array of bytes.
+    arguments: Vec<usize>,
     /// A `CUfunction`, and not a library's `CUkernel`. A launch takes either, and any other call only one of them.
     is_function: bool,
 }
 
 fn kernel(handle: Handle, is_function: bool) -> Result<Kernel> {
-    Some(*state().kernels.get(handle)?).filter(|kernel| kernel.is_function == is_function).ok_or(Error::InvalidHandle)
+    Some(state().kernels.get(handle)?.clone())
+        .filter(|kernel| kernel.is_function == is_function)
+        .ok_or(Error::InvalidHandle)
 }
 
 impl Kernel {
     fn argument(self, index: usize, offset: Out<usize>, bytes: Out<usize>) -> Result {
-        require(index < self.arguments)?;
-        offset.set(8 * index).and(bytes.set(8))
+        bytes.set(*self.arguments.get(index).ok_or(Error::InvalidValue)?)?;
+        offset.set(self.arguments[..index].iter().map(|bytes| bytes.next_multiple_of(8)).sum())
     }
 
     fn attribute(self, attribute: u32) -> i32 {
@@ -54,6 +56,11 @@ fn declared_bytes(ptx: &str, space: &str) -> u64 {
     ptx.split(space).skip(1).filter_map(length).sum()
 }
 
+fn argument_bytes(declaration: &str) -> usize {
+    let length = || declaration.split([',', ')']).next()?.split(['[', ']']).nth(1)?.parse().ok();
+    length().unwrap_or(8)
+}
+
 /// A library belongs to no context, and takes its memory only when a variable or a kernel's function is asked for.
 fn load(ptx: &str, owner: Option<Context>) -> Result<Handle> {
     let global_bytes = declared_bytes(ptx, ".global .align");
@@ -61,7 +68,8 @@ fn load(ptx: &str, owner: Option<Context>) -> Result<Handle> {
     let mut state = state();
     let kernels = ptx.split(".entry ").skip(1).map(|entry| {
         let name = entry.split(['(', ' ', '\n']).next().unwrap_or_default();
-        let (local_bytes, arguments) = (declared_bytes(entry, ".local .align"), entry.matches(".param ").count());
+        let local_bytes = declared_bytes(entry, ".local .align");
+        let arguments = entry.split(".param ").skip(1).map(argument_bytes).collect();
         (name.to_owned(), state.kernels.insert(owner, Kernel { local_bytes, arguments, is_function: owner.is_some() }))
     });
     let module = Module { global_bytes, globals, kernels: kernels.collect(), functions: Vec::new() };

@@ -9,6 +9,7 @@ use crate::context::{Context, Contexts};
 use crate::graph::{Executable, Graph, Node};
 use crate::graph_memory::GraphMemory;
 use crate::host::HostMemory;
+use crate::log::Log;
 use crate::module::{Kernel, Module};
 use crate::pool::Pools;
 use crate::sharing::Opened;
@@ -34,6 +35,7 @@ pub struct State {
     pub nodes: Table<Node>,
     pub graph_memory: GraphMemory,
     pub executables: Table<Executable>,
+    pub log: Log,
 }
 
 pub fn state() -> MutexGuard<'static, State> {
@@ -56,6 +58,7 @@ pub fn state() -> MutexGuard<'static, State> {
         graph_memory: GraphMemory::new(),
         green_contexts: Table::of_pointers(12),
         executables: Table::of_pointers(10),
+        log: Log::new(),
     });
     STATE.lock().expect("a panic ends the process")
 }

@@ -35,6 +35,7 @@ impl Location {
         match self.kind {
             0 => Err(Error::InvalidValue),
             1 => Device::new(self.ordinal).map(Some),
+            6 => Device::new(self.ordinal & 0xff).map(Some),
             _ => Ok(None),
         }
     }
@@ -108,6 +109,12 @@ fn require_granules(bytes: u64) -> Result {
     require(bytes > 0 && bytes.is_multiple_of(GRANULARITY))
 }
 
+fn bind(to: Handle, offset: u64, handle: Handle) -> Result {
+    let memory = &mut state().virtual_memory;
+    memory.physical.get(handle)?.mappings += 1;
+    require(memory.bindings.insert((to, offset), handle).is_none())
+}
+
 api! {
     fn cuMemGetAllocationGranularity @ 10020 (bytes: Out<u64>, _properties: usize, _option: u32) {
         bytes.set(GRANULARITY)
@@ -148,9 +155,24 @@ api! {
     }
 
     fn cuMulticastBindMem @ 12010 (multicast: Handle, offset: u64, handle: Handle) {
-        let memory = &mut state().virtual_memory;
-        memory.physical.get(handle)?.mappings += 1;
-        require(memory.bindings.insert((multicast, offset), handle).is_none())
+        bind(multicast, offset, handle)
+    }
+
+    fn cuMulticastBindMem_v2 @ 13010 (multicast: Handle, _ordinal: i32, offset: u64, handle: Handle) {
+        bind(multicast, offset, handle)
+    }
+
+    fn cuMulticastBindAddr_v2 @ 13010 (multicast: Handle, _ordinal: i32, offset: u64, address: u64) {
+        let handle = state().virtual_memory.mapped_in(address, 1).ok_or(Error::InvalidValue)?;
+        bind(multicast, offset, handle)
+    }
+
+    fn cuLogicalEndpointBindMem @ 13050 (endpoint: u32, _ordinal: i32, offset: u64, handle: Handle) {
+        bind(endpoint.into(), offset, handle)
+    }
+
+    fn cuLogicalEndpointDestroy @ 13050 (endpoint: u32) {
+        state().virtual_memory.unbind(endpoint.into(), 0..u64::MAX)
     }
 
     fn cuMulticastUnbind @ 12010 (multicast: Handle, _ordinal: i32, offset: u64, bytes: u64) {

@@ -1,6 +1,6 @@
 //! The driver's less usual ways to take memory and to give it back. In each, the books must agree with its own figure.
 
-use crate::harness::{CONTEXT_BYTES, GIB, KIB, MIB, Program, Run, assert_contains};
+use crate::harness::{CONTEXT_BYTES, GIB, KIB, MIB, Program, Run, assert_contains, assert_lacks};
 
 #[track_caller]
 fn balanced(name: &str, mode: &str) -> Run {
@@ -89,4 +89,32 @@ fn the_libraries_less_usual_calls_are_the_programs_own() {
     assert_eq!(run.site("device", "@buffer").live(), (1, 64 * MIB));
     assert_eq!(run.site("device", "@descriptor").live(), (1, 8 * MIB));
     assert_eq!(balanced("libraries", "free").complaints(), [""; 0]);
+}
+
+#[test]
+fn the_bindings_of_cuda_13_keep_released_memory() {
+    let run = balanced("newer", "bind");
+    assert_eq!(
+        ["@by_handle", "@by_address", "@to_endpoint"].map(|place| run.site("device", place).live()),
+        [(1, 32 * MIB); 3]
+    );
+}
+
+#[test]
+fn a_node_of_the_third_variant_has_its_line_and_a_recapture_allocates_nothing() {
+    let run = balanced("newer", "graphs");
+    assert_eq!(run.site("device", "@node").live(), (1, 64 * MIB));
+    assert!(run.sites_at("device", "@recaptured").iter().all(|site| site.total_count == 0));
+    assert_lacks(&run.stderr, "not recorded");
+}
+
+#[test]
+fn memory_in_a_locality_domain_is_on_its_device() {
+    let run = balanced("newer", "domain");
+    assert_eq!(["@created", "@pooled"].map(|place| run.site("device", place).device), [Some(0); 2]);
+}
+
+#[test]
+fn a_communicator_that_is_resumed_has_its_memory_again() {
+    assert_eq!(balanced("newer", "suspend").site("handle", "@world").live(), (1, 32 * MIB));
 }

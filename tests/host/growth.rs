@@ -39,8 +39,8 @@ fn what_kernels_come_back_to_is_no_leak() {
 }
 
 #[test]
-fn arguments_are_not_asked_for_while_the_drivers_log_is_read() {
-    assert_eq!(Program::new("reuse.c").arg("often").env("CUDA_LOG_FILE", "stderr").run().complaints(), ["growth"]);
+fn arguments_are_read_beside_a_log_callback() {
+    assert_eq!(Program::new("reuse.c").arg("beside_a_log_callback").run().complaints(), [""; 0]);
 }
 
 #[test]

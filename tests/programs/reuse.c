@@ -3,8 +3,11 @@
 
 enum { BUFFERS = 400 };
 
+static void hear(void *data, int level, char *text, size_t bytes) { abort(); }
+
 int main(int argc, char **argv) {
   open_device(0);
+  if (MODE("beside_a_log_callback")) MUST(cuLogsRegisterCallback(hear, NULL, NULL));
   CUmodule module;
   CUfunction kernel;
   MUST(cuModuleLoadData(&module, ".entry work(.param .u64 count, .param .u64 data) {}"));

@@ -101,6 +101,8 @@ words! {
     pub(crate) struct ProcessWords {
         /// The record's length in words when it last gained a device, or a gauge of one. 0 if unknown.
         pub devices_end: Word,
+        /// For a process whose rank was not known when it began its record.
+        pub rank: Maybe,
     }
 
     pub(crate) struct FrameWords {

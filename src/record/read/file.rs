@@ -10,7 +10,7 @@ use rustix::fs::{OFlags, fcntl_setfl};
 
 use super::ReadError;
 use super::entries::{Entries, Flaw};
-use crate::layout::{FILE_LIMIT, Header, MAGIC, ProcessWords, WORD, Word, Words};
+use crate::layout::{FILE_LIMIT, Header, MAGIC, WORD, Word, Words};
 
 /// Holds the header and the process of nearly any record.
 const FIRST_READ: u64 = 16 << 10;
@@ -29,8 +29,9 @@ pub enum Part {
 impl Part {
     /// `words` holds at least the header and the first entry.
     fn bytes(self, words: &[Word], version: u64) -> u64 {
-        let process = || ProcessWords::view(Entries::new(&words[Header::LENGTH..], version).next()?.ok()?.fields);
-        let devices_end = || Some(process()?.devices_end.get()).filter(|&end| end != 0);
+        // It is the process's first field, and in earlier records its only one.
+        let field = || Entries::new(&words[Header::LENGTH..], version).next()?.ok()?.fields.first();
+        let devices_end = || Some(field()?.get()).filter(|&end| end != 0);
         match self {
             Self::Process => 0,
             Self::Devices => devices_end().map_or(FILE_LIMIT, |end| end.saturating_mul(WORD as u64).min(FILE_LIMIT)),

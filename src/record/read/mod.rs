@@ -12,7 +12,7 @@ use self::assemble::{Assembly, Histories};
 use self::entries::{Entries, Flaw};
 use self::file::Part;
 use self::lenient::Lenient;
-use crate::layout::{Header, Tag, VERSION, Word, Words};
+use crate::layout::{Header, ProcessWords, Tag, VERSION, Word, Words};
 use crate::{Device, Note, Process, Snapshot, State, liveness, secrets};
 
 #[derive(Debug, thiserror::Error)]
@@ -101,7 +101,11 @@ pub(crate) fn read_file(path: &Path, part: Part) -> Result<Loaded, ReadError> {
     let Some(original) = loaded.process.original.as_ref().filter(|_| loaded.is_behind) else { return Ok(loaded) };
     let original = Some(Path::new(original)).filter(|original| original.is_file());
     match original.map(|original| read_just(original, part)) {
-        Some(Ok(original)) if original.process == loaded.process => Ok(Loaded { is_behind: false, ..original }),
+        Some(Ok(original))
+            if original.process == (Process { rank: original.process.rank, ..loaded.process.clone() }) =>
+        {
+            Ok(Loaded { is_behind: false, ..original })
+        }
         // The process may have just made its last copy, and removed the original.
         _ => Ok(read_just(path, part).unwrap_or(loaded)),
     }
@@ -128,8 +132,11 @@ pub(crate) fn parse_start(words: &[Word]) -> Result<(&Header, Process), ReadErro
     let header = Header::view(words).ok_or(ReadError::NoProcess)?;
     let first = Entries::new(&words[Header::LENGTH..], header.version.get()).next();
     let Some(Ok(entry)) = first else { return Err(ReadError::NoProcess) };
-    match serde_json::from_slice(&entry.tail()) {
-        Ok(process) if entry.head.tag == Tag::Process as u16 => Ok((header, process)),
+    let learnt_rank = ProcessWords::view(entry.fields).and_then(|words| words.rank.get()?.try_into().ok());
+    match serde_json::from_slice::<Process>(&entry.tail()) {
+        Ok(process) if entry.head.tag == Tag::Process as u16 => {
+            Ok((header, Process { rank: process.rank.or(learnt_rank), ..process }))
+        }
         _ => Err(ReadError::NoProcess),
     }
 }

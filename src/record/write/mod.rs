@@ -110,6 +110,11 @@ impl Writer {
         self.file_error.take()
     }
 
+    /// The first that is learnt stands, and one that the process was described with comes before it.
+    pub fn learn_rank(&self, rank: u32) {
+        self.process.inspect(|process| process.rank.set(process.rank.get().or(Some(rank.into()))));
+    }
+
     pub fn note(&mut self, note: &Note) -> io::Result<()> {
         self.append_json(Tag::Note, note).map(drop)
     }

@@ -14,10 +14,8 @@ pub static XLA: Pool = Pool {
         noun: "array",
         reserves_ahead: true,
         growth_advice: Some("keep float(x) or jax.device_get(x) in place of an array"),
-        idle_advice: Some(
-            "lower XLA_PYTHON_CLIENT_MEM_FRACTION, which is three quarters of the device unless it is set",
-        ),
-        limit_setting: Some("XLA_PYTHON_CLIENT_MEM_FRACTION"),
+        idle_advice: Some("lower XLA_CLIENT_MEM_FRACTION, which is three quarters of the device unless it is set"),
+        limit_setting: Some("XLA_CLIENT_MEM_FRACTION"),
         ..Blocks::PLAIN
     },
 };

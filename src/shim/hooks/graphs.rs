@@ -43,6 +43,9 @@ hooks! {
     fn cuStreamBeginCaptureToGraph | cuStreamBeginCaptureToGraph_ptsz(
         stream: Handle, graph: Handle, after: Any, edges: Any, count: Any, mode: Any,
     ) -> Status = |call| begin_capture(call, Some(stream));
+    fn cuStreamBeginRecaptureToGraph | cuStreamBeginRecaptureToGraph_ptsz(
+        stream: Handle, mode: Any, graph: Handle, callback: Any, data: Any,
+    ) -> Status = |call| begin_capture(call, Some(stream));
     fn cuStreamEndCapture | cuStreamEndCapture_ptsz(stream: Handle, graph: Ptr<Handle>) -> Status = |call|
         end_capture(call, stream, graph);
 
@@ -50,8 +53,9 @@ hooks! {
         watch(call, |recorder, status| recorder.plan_node(call.name, allocation.get().filter(|_| status == SUCCESS)));
     fn cuGraphAddNode(node: Any, graph: Handle, after: Any, count: Any, parameters: Ptr<NodeParameters>) -> Status = |call|
         add_node(call, parameters);
-    fn cuGraphAddNode_v2(node: Any, graph: Handle, after: Any, edges: Any, count: Any, parameters: Ptr<NodeParameters>) -> Status =
-        |call| add_node(call, parameters);
+    fn cuGraphAddNode_v2 | cuGraphAddNode_v3(
+        node: Any, graph: Handle, after: Any, edges: Any, count: Any, parameters: Ptr<NodeParameters>,
+    ) -> Status = |call| add_node(call, parameters);
 
     fn cuGraphInstantiate | cuGraphInstantiate_v2(
         executable: Ptr<Handle>, graph: Handle, failed_node: Any, log: Any, log_bytes: Any,

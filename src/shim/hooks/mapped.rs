@@ -6,9 +6,9 @@ use std::ops::Range;
 use culeak_record::Kind;
 
 use super::calls::{SUCCESS, watch};
-use super::ordered::Location;
 use crate::intercept::{Any, Call, Handle, Ptr, Status, hooks};
 use crate::ledger::{Key, Link, Mappings, Space};
+use crate::measure::Location;
 use crate::recorder::{InHook, Placement, Recorder, Scope};
 
 const AS_DESCRIPTOR: u32 = 1;
@@ -65,20 +65,37 @@ hooks! {
             recorder.made(Kind::Handle, call.name, place, back(recorder, handle), 0)
         });
     fn cuMulticastBindMem(multicast: Handle, offset: u64, memory: Handle, from: Any, bytes: Any, flags: Any) -> Status = |call|
-        bind(call, multicast, offset, &|all| all.backing_of_handle(memory));
+        bind(call, offset, &|all| all.backing_of_handle(multicast).zip(all.backing_of_handle(memory)));
+    fn cuMulticastBindMem_v2(
+        multicast: Handle, device: u32, offset: u64, memory: Handle, from: Any, bytes: Any, flags: Any,
+    ) -> Status = |call| bind(call, offset, &|all| all.backing_of_handle(multicast).zip(all.backing_of_handle(memory)));
     fn cuMulticastBindAddr(multicast: Handle, offset: u64, address: Handle, bytes: Any, flags: Any) -> Status = |call|
-        bind(call, multicast, offset, &|all| all.backing_at(address));
+        bind(call, offset, &|all| all.backing_of_handle(multicast).zip(all.backing_at(address)));
+    fn cuMulticastBindAddr_v2(multicast: Handle, device: u32, offset: u64, address: Handle, bytes: Any, flags: Any) -> Status =
+        |call| bind(call, offset, &|all| all.backing_of_handle(multicast).zip(all.backing_at(address)));
     fn cuMulticastUnbind(multicast: Handle, device: u32, offset: u64, bytes: u64) -> Status = |call|
         unlink(call, multicast, &|all| {
             all.backing_of_handle(multicast).map_or(Vec::new(), |of| all.detach_bindings(of, offset..offset.saturating_add(bytes)))
         });
+
+    fn cuLogicalEndpointBindMem(id: u32, device: u32, offset: u64, memory: Handle, from: Any, bytes: Any, flags: Any) -> Status =
+        |call| bind(call, offset, &|all| Some((endpoint(id), all.backing_of_handle(memory)?)));
+    fn cuLogicalEndpointBindAddr(id: u32, device: u32, offset: u64, address: Handle, bytes: Any, flags: Any) -> Status = |call|
+        bind(call, offset, &|all| Some((endpoint(id), all.backing_at(address)?)));
+    fn cuLogicalEndpointUnbind(id: u32, device: u32, offset: u64, bytes: u64) -> Status = |call|
+        unlink(call, id.into(), &|all| all.detach_bindings(endpoint(id), offset..offset.saturating_add(bytes)));
+    fn cuLogicalEndpointDestroy(id: u32) -> Status = |call|
+        unlink(call, id.into(), &|all| all.detach_bindings(endpoint(id), 0..u64::MAX));
 }
 
-fn bind(call: Call<Status>, multicast: Handle, offset: u64, memory: &dyn Fn(&Mappings) -> Option<Key>) -> Status {
+fn endpoint(id: u32) -> Key {
+    Key { space: Space::Handle, id: id.into() }
+}
+
+/// `find` gives the multicast object or endpoint, and the memory that is bound to it.
+fn bind(call: Call<Status>, offset: u64, find: &dyn Fn(&Mappings) -> Option<(Key, Key)>) -> Status {
     watch(call, |recorder, status| {
-        link(recorder, status, |all| {
-            Some(Link::Binding { multicast: all.backing_of_handle(multicast)?, offset, backing: memory(all)? })
-        });
+        link(recorder, status, |all| find(all).map(|(to, backing)| Link::Binding { to, offset, backing }));
         Ok(())
     })
 }

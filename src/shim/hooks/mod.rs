@@ -6,6 +6,7 @@ mod calls;
 mod context;
 mod cudnn;
 mod cufft;
+mod error_log;
 mod familiar;
 mod graphs;
 mod handles;

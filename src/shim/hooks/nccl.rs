@@ -8,7 +8,7 @@ use super::owned::{self, Library};
 use crate::guest::readable::Window;
 use crate::intercept::{Any, Call, Handle, Ptr, Status, hooks};
 use crate::ledger::{ContextId, Key, Resource, Space};
-use crate::recorder::{InHook, Placement};
+use crate::recorder::{InHook, Placement, Recorder};
 
 const IN_PROGRESS: Status = 7;
 const NCCL: Library = Library { kind: Kind::Handle, out_of_memory: None, in_progress: IN_PROGRESS };
@@ -20,10 +20,11 @@ const MOST_AWAITED: usize = 64;
 pub struct Id([u8; 128]);
 
 hooks! {
-    fn ncclCommInitRank(comm: Ptr<Handle>, ranks: Any, id: Id, rank: Any) -> Status = |call| create(call, comm);
-    fn ncclCommInitRankConfig(comm: Ptr<Handle>, ranks: Any, id: Id, rank: Any, config: Any) -> Status = |call| create(call, comm);
-    fn ncclCommInitRankScalable(comm: Ptr<Handle>, ranks: Any, rank: Any, count: Any, ids: Any, config: Any) -> Status =
-        |call| create(call, comm);
+    fn ncclCommInitRank(comm: Ptr<Handle>, ranks: u32, id: Id, rank: u32) -> Status = |call| join(call, comm, ranks, rank);
+    fn ncclCommInitRankConfig(comm: Ptr<Handle>, ranks: u32, id: Id, rank: u32, config: Any) -> Status = |call|
+        join(call, comm, ranks, rank);
+    fn ncclCommInitRankScalable(comm: Ptr<Handle>, ranks: u32, rank: u32, count: Any, ids: Any, config: Any) -> Status =
+        |call| join(call, comm, ranks, rank);
     fn ncclCommSplit(parent: Handle, colour: i32, order: Any, comm: Ptr<Handle>, config: Any) -> Status = |call|
         if colour < 0 { (call.forward)() } else { create(call, comm) };
     fn ncclCommShrink(parent: Handle, excluded: Any, count: Any, comm: Ptr<Handle>, config: Any, flags: Any) -> Status = |call|
@@ -36,6 +37,10 @@ hooks! {
         book_awaited(false);
         owned::destroy(call, NCCL, key(comm))
     };
+
+    // What a communicator gives back and takes again meanwhile is its own.
+    fn ncclCommSuspend(comm: Handle, flags: Any) -> Status = |call| owned::work_for(call, NCCL, key(comm), &|_, _| ());
+    fn ncclCommResume(comm: Handle) -> Status = |call| owned::work_for(call, NCCL, key(comm), &|_, _| ());
 
     fn ncclGroupEnd() -> Status = |call| {
         let status = (call.forward)();
@@ -55,6 +60,18 @@ hooks! {
             recorder.made(Kind::Device, call.name, place, Key { space: Space::Address, id }, bytes)
         });
     fn ncclMemFree(address: Handle) -> Status = |call| if address == 0 { (call.forward)() } else { free(call, Space::Address, address) };
+}
+
+/// Lightning's launcher tells a worker the job's size, and not its rank. A communicator of that size does.
+fn join(call: Call<Status>, comm: Ptr<Handle>, ranks: u32, rank: u32) -> Status {
+    let note_rank = |recorder: &mut Recorder| {
+        if std::env::var("WORLD_SIZE").is_ok_and(|size| size.trim().parse() == Ok(ranks)) {
+            recorder.ledger.book.lock().writer.learn_rank(rank);
+        }
+        Ok(())
+    };
+    InHook::enter().and_then(|in_hook| in_hook.record(note_rank));
+    create(call, comm)
 }
 
 /// Inside a group, or without blocking, the call may return before it has written its result.

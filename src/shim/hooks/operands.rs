@@ -2,13 +2,13 @@
 //!
 //! Any word that is the first address of something live counts, so a view into the middle of a tensor is not seen.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::io;
 
 use crate::guest::readable::Window;
-use crate::intercept::{Any, Handle, Ptr, Status, hooks};
+use crate::intercept::{Handle, Ptr};
 use crate::ledger::{Key, Space};
 use crate::measure::MOST_ARGUMENT_BYTES;
-use crate::recorder::{HAS_LOG_CALLBACK, InHook, Local};
+use crate::recorder::{InHook, Recorder};
 
 /// Allocations and pools' blocks start at multiples of this.
 const ALIGNMENT: u64 = 256;
@@ -17,13 +17,6 @@ const END: usize = 0;
 const BUFFER_POINTER: usize = 1;
 const BUFFER_SIZE: usize = 2;
 const MOST_EXTRA_PAIRS: usize = 8;
-
-hooks! {
-    fn cuLogsRegisterCallback(callback: Any, data: Any, handle: Any) -> Status = |call| {
-        HAS_LOG_CALLBACK.store(true, Relaxed);
-        (call.forward)()
-    };
-}
 
 /// A launch has one or the other.
 #[derive(Clone, Copy)]
@@ -38,7 +31,7 @@ pub struct Arguments {
 #[cold]
 pub fn note(in_hook: InHook, kernel: Handle, arguments: Arguments, launches: u64) {
     in_hook.record_without_sampling(|recorder| {
-        let words = arguments.words(kernel, recorder.local);
+        let words = arguments.words(kernel, recorder)?;
         let addresses =
             words.into_iter().filter(|word| (1 << 32..1 << 56).contains(word) && word.is_multiple_of(ALIGNMENT));
         let keys = addresses.flat_map(|address| {
@@ -49,19 +42,19 @@ pub fn note(in_hook: InHook, kernel: Handle, arguments: Arguments, launches: u64
 }
 
 impl Arguments {
-    fn words(self, kernel: Handle, local: &mut Local) -> Vec<u64> {
+    fn words(self, kernel: Handle, recorder: &mut Recorder) -> io::Result<Vec<u64>> {
         let (mut words, window) = (Vec::new(), &mut Window::default());
         if self.each.address() == 0 {
             if let Some((buffer, bytes)) = self.buffer(window) {
                 words.extend(words_of(buffer, bytes, window));
             }
-            return words;
+            return Ok(words);
         }
-        for (index, bytes) in local.signatures.argument_sizes(kernel, &local.driver).into_iter().enumerate() {
+        for (index, &bytes) in recorder.argument_sizes(kernel)?.iter().enumerate() {
             let Some(argument) = self.each.at(index, window) else { break };
             words.extend(words_of(argument, bytes, window));
         }
-        words
+        Ok(words)
     }
 
     /// The buffer that `extra` names, and its size.

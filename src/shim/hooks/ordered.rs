@@ -10,10 +10,10 @@ use super::objects::{Cost, create};
 use crate::guest::{ProcessLock, contain, keep_errno};
 use crate::intercept::{Any, Call, Handle, Ptr, Status, hooks};
 use crate::ledger::{Key, Map, Space};
+use crate::measure::Location;
 use crate::recorder::Placement;
 
 const DEVICE: Request = Request::of(Kind::Device, Space::Address);
-const ON_DEVICE: u32 = 1;
 const PINNED: u32 = 1;
 const MANAGED: u32 = 2;
 
@@ -21,14 +21,6 @@ const MANAGED: u32 = 2;
 static REQUESTS: ProcessLock<Option<Map<Handle, Request>>> = ProcessLock::new(None);
 /// Until there is, no allocation needs to look its pool up.
 static HAS_POOL_BEYOND_GPU_0: AtomicBool = AtomicBool::new(false);
-
-/// `CUmemLocation`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Location {
-    kind: u32,
-    ordinal: u32,
-}
 
 /// `CUmemPoolProps`, up to its limit. Before CUDA 12.2 that is reserved, and so 0.
 #[derive(Clone, Copy)]
@@ -39,12 +31,6 @@ pub struct PoolProperties {
     location: Location,
     security: usize,
     most_bytes: u64,
-}
-
-impl Location {
-    pub fn device(self) -> Option<u32> {
-        (self.kind == ON_DEVICE).then_some(self.ordinal)
-    }
 }
 
 hooks! {
@@ -58,7 +44,7 @@ hooks! {
 
     fn cuMemPoolCreate(pool: Ptr<Handle>, properties: Ptr<PoolProperties>) -> Status = |call| create_pool(call, pool, properties);
     fn cuDeviceGetDefaultMemPool | cuDeviceGetMemPool(pool: Ptr<Handle>, ordinal: u32) -> Status = |call|
-        find_pool(call, pool, &|| Some(Location { kind: ON_DEVICE, ordinal }), PINNED);
+        find_pool(call, pool, &|| Some(Location::on_device(ordinal)), PINNED);
     fn cuMemGetDefaultMemPool | cuMemGetMemPool(pool: Ptr<Handle>, location: Ptr<Location>, memory: u32) -> Status = |call|
         find_pool(call, pool, &|| location.get(), memory);
     fn cuMemPoolImportFromShareableHandle(pool: Ptr<Handle>, shared: Any, kind: Any, flags: Any) -> Status = |call|

@@ -1,4 +1,4 @@
-//! Memory from `cuMemCreate` lives until its handles are all released, its mappings and multicast bindings all removed, and
+//! Memory from `cuMemCreate` lives until its handles are all released, its mappings and bindings all removed, and
 //! the descriptors that were exported for it all closed.
 
 use std::collections::BTreeMap;
@@ -12,7 +12,7 @@ pub enum Link {
     Handle { handle: u64, backing: Key },
     Mapping { start: u64, bytes: u64, backing: Key },
     Descriptor { descriptor: Descriptor, backing: Key },
-    Binding { multicast: Key, offset: u64, backing: Key },
+    Binding { to: Key, offset: u64, backing: Key },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,7 +95,7 @@ impl Mappings {
     }
 
     pub fn detach_bindings(&mut self, of: Key, offsets: Range<u64>) -> Vec<Link> {
-        let is_meant = |link: &mut Link| matches!(*link, Link::Binding { multicast, offset, .. } if multicast == of && offsets.contains(&offset));
+        let is_meant = |link: &mut Link| matches!(*link, Link::Binding { to, offset, .. } if to == of && offsets.contains(&offset));
         self.bindings.extract_if(.., is_meant).collect()
     }
 

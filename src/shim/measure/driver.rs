@@ -1,14 +1,42 @@
 //! Our own questions to the driver. Each is optional, and none makes a context, allocates, launches or waits.
 
 use std::ffi::{CStr, c_char};
+use std::sync::LazyLock;
 
 use culeak_record::DeviceInfo;
 
+use super::log;
 use crate::loader::Modules;
 
 pub const DEINITIALIZED: i32 = 4;
 /// All of a kernel's arguments together.
 pub const MOST_ARGUMENT_BYTES: u64 = 32 << 10;
+
+/// `CUmemLocation`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Location {
+    kind: u32,
+    id: u32,
+}
+
+impl Location {
+    const DEVICE: u32 = 1;
+    /// A part of a device. The id's first byte is the device.
+    const LOCALITY_DOMAIN: u32 = 6;
+
+    pub fn on_device(ordinal: u32) -> Self {
+        Self { kind: Self::DEVICE, id: ordinal }
+    }
+
+    pub fn device(self) -> Option<u32> {
+        match self.kind {
+            Self::DEVICE => Some(self.id),
+            Self::LOCALITY_DOMAIN => Some(self.id & 0xff),
+            _ => None,
+        }
+    }
+}
 
 /// `CUDA_MEM_ALLOC_NODE_PARAMS`.
 #[derive(Clone, Copy, Default)]
@@ -28,7 +56,7 @@ pub enum GraphNode {
 
 impl AllocationNode {
     pub fn device(&self) -> u32 {
-        (self.pool[1] >> 32) as u32
+        Location { kind: self.pool[1] as u32, id: (self.pool[1] >> 32) as u32 }.device().unwrap_or(0)
     }
 }
 
@@ -85,23 +113,63 @@ driver! {
     graph_memory = "cuDeviceGetGraphMemAttribute" (u32, i32, &mut u64);
     function_argument = "cuFuncGetParamInfo" (u64, usize, &mut u64, &mut u64);
     kernel_argument = "cuKernelGetParamInfo" (u64, usize, &mut u64, &mut u64);
+    log_position = "cuLogsCurrent" (&mut u32, u32);
+    dump_log = "cuLogsDumpToMemory" (&mut u32, *mut c_char, &mut usize, u32);
     destroy_context = "cuCtxDestroy_v2" | "cuCtxDestroy" (u64);
     reset_primary = "cuDevicePrimaryCtxReset_v2" | "cuDevicePrimaryCtxReset" (u32);
 }
 
-/// Calls a function that may be missing, and is `Some` if it succeeded.
+/// Calls a function that may be missing, and is `Some` if it succeeded. A failure is kept out of the driver's log.
 macro_rules! succeeds {
-    ($function:expr, $($argument:expr),*) => {{
-        // SAFETY: pointers are references to locals, and handles are ones that the driver gave out.
-        $function.filter(|function| unsafe { function($($argument),*) } == 0)
-    }};
+    ($driver:ident.$function:ident, $($argument:expr),*) => {
+        $driver.$function.and_then(|function| {
+            // SAFETY: pointers are references to locals, and handles are ones that the driver gave out.
+            log::unnoticed($driver, || unsafe { function($($argument),*) } == 0).then_some(())
+        })
+    };
 }
 
 impl Driver {
+    /// It fails only where the log does too: before the driver has started, and after it has shut down.
     #[inline]
     pub fn current_context(&self) -> Option<u64> {
         let mut handle = 0;
-        succeeds!(self.current_context, &mut handle).map(|_| handle).filter(|&handle| handle != 0)
+        // SAFETY: the pointer is to a local.
+        let status = unsafe { self.current_context?(&mut handle) };
+        (status == 0 && handle != 0).then_some(handle)
+    }
+
+    /// The number of the log's next entry. `None` before CUDA 12.9.
+    pub(super) fn log_position(&self) -> Option<u32> {
+        let mut position = 0;
+        // SAFETY: the pointer is to a local.
+        (unsafe { self.log_position?(&mut position, 0) } == 0).then_some(position)
+    }
+
+    /// The log's text from this entry on. It moves the position to the end.
+    pub(super) fn log_from(&self, position: &mut u32) -> Option<Vec<u8>> {
+        let (mut text, mut bytes) = (vec![0_u8; log::MOST_BYTES + 1], log::MOST_BYTES);
+        // SAFETY: the buffer has room for `bytes` and a NUL.
+        let status = unsafe { self.dump_log?(position, text.as_mut_ptr().cast(), &mut bytes, 0) };
+        text.truncate(bytes);
+        (status == 0).then_some(text)
+    }
+
+    /// Why no kernel's arguments can be asked for, if that is so.
+    pub fn obstacle_to_arguments(&self) -> Option<&'static str> {
+        if self.function_argument.is_none() {
+            Some("the driver is older than CUDA 12.4")
+        } else if self.logs_to_a_file() {
+            Some("asking for them would write to CUDA_LOG_FILE")
+        } else {
+            None
+        }
+    }
+
+    /// What goes there cannot be taken back, so no question that may well fail is asked.
+    fn logs_to_a_file(&self) -> bool {
+        static HAS_LOG_FILE: LazyLock<bool> = LazyLock::new(|| std::env::var_os("CUDA_LOG_FILE").is_some());
+        self.log_position.is_some() && *HAS_LOG_FILE
     }
 
     pub fn has_shut_down(&self) -> bool {
@@ -127,7 +195,7 @@ impl Driver {
     /// None at all before `cuInit`.
     pub fn device_count(&self) -> Option<u32> {
         let mut count = 0;
-        self.device_count.map(|function| succeeds!(Some(function), &mut count).map_or(0, |_| count))
+        self.device_count.map(|_| succeeds!(self.device_count, &mut count).map_or(0, |_| count))
     }
 
     pub fn describe(&self, ordinal: u32) -> DeviceInfo {
@@ -173,11 +241,13 @@ impl Driver {
     /// What each thread of a kernel needs for its local arrays. A launch takes a `CUkernel` or a `CUfunction`.
     pub fn local_bytes(&self, kernel: u64, device: u32) -> Option<u64> {
         const LOCAL_SIZE_BYTES: i32 = 3;
+        if self.logs_to_a_file() {
+            return None;
+        }
         let mut bytes = 0;
         self.without_capture(|| {
             succeeds!(self.kernel_attribute, &mut bytes, LOCAL_SIZE_BYTES, kernel, device)
-                .map(drop)
-                .or_else(|| succeeds!(self.function_attribute, &mut bytes, LOCAL_SIZE_BYTES, kernel).map(drop))
+                .or_else(|| succeeds!(self.function_attribute, &mut bytes, LOCAL_SIZE_BYTES, kernel))
         })?;
         bytes.try_into().ok()
     }
@@ -248,8 +318,11 @@ impl Driver {
 
     /// `None` past the last argument, for a handle of the other kind, and before CUDA 12.4.
     pub fn argument_bytes(&self, kernel: u64, is_function: bool, index: usize) -> Option<u64> {
-        let (ask, mut bytes) = (if is_function { self.function_argument } else { self.kernel_argument }, 0);
-        self.without_capture(|| succeeds!(ask, kernel, index, &mut 0, &mut bytes))?;
+        let mut bytes = 0;
+        self.without_capture(|| match is_function {
+            true => succeeds!(self.function_argument, kernel, index, &mut 0, &mut bytes),
+            false => succeeds!(self.kernel_argument, kernel, index, &mut 0, &mut bytes),
+        })?;
         // A stub or an interposer may say yes to anything.
         Some(bytes).filter(|bytes| (1..=MOST_ARGUMENT_BYTES).contains(bytes))
     }

@@ -37,6 +37,10 @@ hooks! {
     fn _ZN5torch8autograd6Engine7executeERKSt6vectorINS0_4EdgeESaIS3_EERKS2_IN2at6TensorESaIS9_EEbbbS7_(
         engine: Any, roots: Any, inputs: Any, keeps_graph: Any, makes_graph: Any, accumulates: Any, outputs: Any,
     ) -> Tensors = |call| run_pass(call);
+    // From PyTorch 2.16.
+    fn _ZN5torch8autograd6Engine7executeERKSt6vectorINS0_4EdgeESaIS3_EERKS2_IN2at6TensorESaIS9_EEbbbS7_b(
+        engine: Any, roots: Any, inputs: Any, keeps_graph: Any, makes_graph: Any, accumulates: Any, outputs: Any, option: Any,
+    ) -> Tensors = |call| run_pass(call);
     fn _ZN5torch8autograd6Engine17evaluate_functionERSt10shared_ptrINS0_9GraphTaskEEPNS0_4NodeERNS0_11InputBufferERKS2_INS0_10ReadyQueueEE(
         engine: Any, task: Any, node: Ptr<usize>, inputs: Any, queue: Any,
     ) -> (), unless (engine_state() == Engine::InPass) = |call| evaluate(call, node);

@@ -46,7 +46,7 @@ impl Recorder<'_> {
         let driver = &self.local.driver;
         let rise = driver.stack_bytes()?.checked_sub(before).filter(|&rise| rise != 0)?;
         // Another thread's launch may have raised it.
-        if driver.local_bytes(kernel, device)? <= before {
+        if driver.local_bytes(kernel, device).is_some_and(|needed| needed <= before) {
             return None;
         }
         rise.checked_mul(driver.resident_threads(device)?)

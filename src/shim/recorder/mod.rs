@@ -27,7 +27,6 @@ pub use self::costs::Baseline;
 pub use self::frees::Freeing;
 pub use self::places::{Place, Placement};
 pub use self::searches::Searches;
-pub use self::signatures::{HAS_LOG_CALLBACK, Signatures};
 use self::thread::State;
 pub use self::thread::{Engine, Scope, Thread};
 use crate::guest::{self, clock, mix, stop};
@@ -66,7 +65,7 @@ pub struct Local {
     /// Where NCCL has yet to write a communicator, and the site of the call that asked for it.
     pub awaited_results: Vec<(usize, &'static Account)>,
     pub searches: Searches,
-    pub signatures: Signatures,
+    signatures: signatures::Signatures,
     sites: known::KnownSites,
     /// The sites of blocks that were made for another thread, by that thread's stack.
     delegated_sites: Map<(SiteId, Operation), &'static Account>,

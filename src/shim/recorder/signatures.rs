@@ -1,12 +1,9 @@
-//! The sizes of a kernel's arguments.
-//!
-//! The driver tells their number only by refusing the index after the last, and notes each refusal in its error log. So
-//! the number is kept, and nothing is asked of a driver whose log is being read. The sizes are asked for each time, since
-//! another kernel can get the same handle.
+//! The sizes of a kernel's arguments, which the driver tells one at a time until it refuses an index.
 
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::io;
 
+use super::Recorder;
+use crate::guest::on_own_stack;
 use crate::ledger::Map;
 use crate::measure::Driver;
 
@@ -14,42 +11,39 @@ use crate::measure::Driver;
 const MOST_KERNELS: usize = 1 << 12;
 const MOST_ARGUMENTS: usize = 256;
 
-pub static HAS_LOG_CALLBACK: AtomicBool = AtomicBool::new(false);
-
 #[derive(Default)]
-pub struct Signatures {
-    known: Map<u64, Signature>,
-    /// A launch takes a function or a kernel, and a program keeps to one of them.
+pub(super) struct Signatures {
+    known: Map<u64, Vec<u64>>,
+    /// The contexts' generation and the unloads for which those hold. After either, a handle may be another kernel's.
+    valid_for: (u64, u64),
+    /// A launch takes a function or a kernel, and a program mostly keeps to one of them.
     latest_is_function: bool,
 }
 
-#[derive(Clone, Copy)]
-struct Signature {
-    is_function: bool,
-    arguments: usize,
+impl Recorder<'_> {
+    /// Empty where the driver cannot be asked, which the record then says.
+    pub fn argument_sizes(&mut self, kernel: u64) -> io::Result<&[u64]> {
+        let (signatures, driver) = (&mut self.local.signatures, &self.local.driver);
+        if driver.obstacle_to_arguments().is_some() {
+            return Ok(&[]);
+        }
+        let now = (self.ledger.contexts.generation(), self.ledger.contexts.unloads());
+        if std::mem::replace(&mut signatures.valid_for, now) != now || signatures.known.len() == MOST_KERNELS {
+            signatures.known.clear();
+        }
+        let Signatures { known, latest_is_function, .. } = signatures;
+        Ok(known.entry(kernel).or_insert_with(|| on_own_stack(|| ask(driver, kernel, latest_is_function))))
+    }
 }
 
-impl Signatures {
-    pub fn argument_sizes(&mut self, kernel: u64, driver: &Driver) -> Vec<u64> {
-        static HAS_LOG_FILE: LazyLock<bool> = LazyLock::new(|| std::env::var_os("CUDA_LOG_FILE").is_some());
-        let sizes = |Signature { is_function, arguments }| -> Vec<u64> {
-            (0..arguments).map_while(|index| driver.argument_bytes(kernel, is_function, index)).collect()
-        };
-        if *HAS_LOG_FILE || HAS_LOG_CALLBACK.load(Relaxed) {
-            return Vec::new();
-        }
-        if let Some(&signature) = self.known.get(&kernel) {
-            return sizes(signature);
-        }
-        if self.known.len() == MOST_KERNELS {
-            self.known.clear();
-        }
-        let mut found = sizes(Signature { is_function: self.latest_is_function, arguments: MOST_ARGUMENTS });
-        if found.is_empty() {
-            self.latest_is_function ^= true;
-            found = sizes(Signature { is_function: self.latest_is_function, arguments: MOST_ARGUMENTS });
-        }
-        self.known.insert(kernel, Signature { is_function: self.latest_is_function, arguments: found.len() });
-        found
+fn ask(driver: &Driver, kernel: u64, is_function: &mut bool) -> Vec<u64> {
+    let sizes = |is_function| -> Vec<u64> {
+        (0..MOST_ARGUMENTS).map_while(|index| driver.argument_bytes(kernel, is_function, index)).collect()
+    };
+    let found = sizes(*is_function);
+    if !found.is_empty() {
+        return found;
     }
+    *is_function = !*is_function;
+    sizes(*is_function)
 }

@@ -92,9 +92,13 @@ impl Thread {
         self.scope.get().is_some()
     }
 
+    pub fn is_at_our_work(&self) -> bool {
+        self.state.try_borrow_mut().is_err()
+    }
+
     /// Whether a signal handler has taken this thread out of a hook, so that the hooks which it reaches only forward.
     pub fn is_interrupted() -> bool {
-        Self::known().is_some_and(|thread| thread.state.try_borrow_mut().is_err() || thread.scope() == Scope::Driver)
+        Self::known().is_some_and(|thread| thread.is_at_our_work() || thread.scope() == Scope::Driver)
     }
 
     /// An address in the function that called the hook.

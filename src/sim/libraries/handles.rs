@@ -43,6 +43,12 @@ impl Library {
         Ok(())
     }
 
+    pub fn replace_memory(&self, handle: usize, bytes: u64) -> Result {
+        let memory = Resource::memory(bytes).map_err(|status| self.translate(status))?;
+        lock(&HANDLES).get_mut(&handle).ok_or(self.invalid)?[0] = memory;
+        Ok(())
+    }
+
     pub fn destroy(&self, handle: usize) -> Result {
         let resources = lock(&HANDLES).remove(&handle);
         resources.map(drop).ok_or(self.invalid)

@@ -37,6 +37,9 @@ library! {
     fn ncclCommGrow(_parent: usize, _ranks: i32, _id: usize, _rank: i32, out: Out) { create(out) }
     fn ncclCommDestroy | ncclCommAbort(handle: usize) { NCCL.destroy(handle) }
 
+    fn ncclCommSuspend(handle: usize) { NCCL.replace_memory(handle, 1 << 20) }
+    fn ncclCommResume(handle: usize) { NCCL.replace_memory(handle, NCCL.handle_bytes) }
+
     fn ncclGetUniqueId(out: Option<&mut UniqueId>) {
         out.map(|id| id.0.fill(1)).ok_or(NCCL.invalid)
     }

@@ -63,3 +63,14 @@ fn reading_on_several_threads_loses_no_record_and_keeps_their_order() {
     assert_eq!(whole["findings"][0]["processes"], serde_json::json!((24..32).collect::<Vec<_>>()));
     assert!(whole["processes"].as_array().unwrap().len() == 64 && read() == read());
 }
+
+#[test]
+fn a_worker_of_lightning_on_a_later_node_learns_its_rank_from_the_jobs_communicator() {
+    for (world_size, rank) in [("8", Some(6)), ("16", None)] {
+        let worker = Program::new("edges/newer.c").arg("suspend").env("NODE_RANK", "1").env("LOCAL_RANK", "2");
+        let run = worker.env("WORLD_SIZE", world_size).run();
+        let record = run.sandbox.path(&format!("records/{}.culeak", run.pid));
+        let ranks = [culeak_record::open(&record).unwrap().process.rank, culeak_record::peek(&record).unwrap().0.rank];
+        assert_eq!(ranks, [rank; 2]);
+    }
+}

@@ -20,11 +20,24 @@ fn with_cuda_the_descriptors_threads_signals_and_environment_are_the_programs_ow
 
 #[test]
 fn the_driver_gets_no_work_during_a_capture_without_a_context_or_at_exit() {
-    let is_question = |call: &str| ["Get", "TotalMem", "IsCapturing", "CaptureMode"].iter().any(|w| call.contains(w));
+    let is_question =
+        |call: &str| ["Get", "TotalMem", "IsCapturing", "CaptureMode", "Logs"].iter().any(|w| call.contains(w));
     for mode in ["no_context", "capture"] {
         let program = hazard("capture.c", &[]).arg(mode).env("SIMCUDA_LOG", "calls");
         let logs = [program.run_bare(), program.run()].map(|run| run.sandbox.read("calls"));
         let [bare, watched] = logs.each_ref().map(|log| Vec::from_iter(log.lines().filter(|call| !is_question(call))));
         assert_eq!(watched, bare, "{mode}");
     }
+}
+
+#[test]
+fn the_drivers_error_log_has_the_programs_entries_and_none_of_ours() {
+    let run = hazard("error_log.c", &[]).env("SIMCUDA_LOG", "calls").run_unchanged();
+    assert!(run.sandbox.read("calls").matches("cuFuncGetParamInfo").count() > 200);
+    assert!(
+        run.stdout.starts_with("heard: Returning 1 from cuMemFree_v2\n") && run.stdout.contains("rolled over since")
+    );
+
+    let to_a_file = hazard("error_log.c", &[]).env("CUDA_LOG_FILE", "errors").run_unchanged();
+    assert_eq!(to_a_file.sandbox.read("errors").lines().count(), 132);
 }

@@ -132,6 +132,18 @@ int cuDeviceGraphMemTrim(int device);
 int cuGraphInstantiateWithFlags(CUgraphExec *, CUgraph, uint64_t flags);
 int cuGraphLaunch(CUgraphExec, CUstream), cuGraphExecDestroy(CUgraphExec);
 
+int cuLogsRegisterCallback(void (*)(void *data, int level, char *text, size_t bytes), void *data, void **handle);
+int cuLogsCurrent(unsigned *position, unsigned flags), cuLogsDumpToFile(unsigned *position, const char *path, unsigned flags);
+int cuLogsDumpToMemory(unsigned *position, char *buffer, size_t *bytes, unsigned flags);
+
+// From CUDA 13.1 on.
+int cuMulticastBindMem_v2(CUmemGenericAllocationHandle, int device, size_t offset, CUmemGenericAllocationHandle, size_t, size_t, uint64_t);
+int cuMulticastBindAddr_v2(CUmemGenericAllocationHandle, int device, size_t offset, CUdeviceptr, size_t bytes, uint64_t flags);
+int cuLogicalEndpointBindMem(unsigned id, int device, size_t offset, CUmemGenericAllocationHandle, size_t, size_t, uint64_t);
+int cuLogicalEndpointDestroy(unsigned id);
+int cuGraphAddNode_v3(void **node, CUgraph, void *after, void *edges, size_t count, CUgraphNodeParams *);
+int cuStreamBeginRecaptureToGraph(CUstream, int mode, CUgraph, void *callback, void *data);
+
 bool simcudaSetOtherBytes(int device, uint64_t bytes);
 bool simcudaTakeUnseen(int device, uint64_t bytes);
 
