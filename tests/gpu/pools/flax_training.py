@@ -1,5 +1,5 @@
 # A healthy training run, with JAX's usual reservation.
-# env: XLA_PYTHON_CLIENT_MEM_FRACTION=0.1
+# env: XLA_CLIENT_MEM_FRACTION=0.1
 # expect: quiet
 # expect: site block at=step total_count>=300
 # says: No leaks found

@@ -1,5 +1,5 @@
 # Our live bytes are XLA's own, as arrays are made, computed, donated and dropped.
-# env: XLA_PYTHON_CLIENT_MEM_FRACTION=0.05
+# env: XLA_CLIENT_MEM_FRACTION=0.05
 # expect: clean
 import jax
 import jax.numpy as jnp

@@ -1,5 +1,5 @@
 # jax#282. Every call compiles a new closure over a large table. The cache, here imitated, keeps each with its copy.
-# env: XLA_PYTHON_CLIENT_MEM_FRACTION=0.03
+# env: XLA_CLIENT_MEM_FRACTION=0.03
 # read: run
 # says: help: .*(compil|jit)
 # expect: finding growth at=call
