@@ -57,7 +57,7 @@ pub enum Extent {
     OwnVariables,
 }
 
-/// Counts of live objects. Those that are in neither could not be judged.
+/// Counts of live objects. Those that are in none were not looked for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Reach {
@@ -65,6 +65,27 @@ pub struct Reach {
     pub lost: u64,
     /// The way to most of the reachable ones.
     pub path: Vec<Step>,
+    pub uncertain: u64,
+    /// The reason for most of those.
+    pub uncertainty: Option<Uncertainty>,
+}
+
+/// Why a scan could call an object neither reachable nor lost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Uncertainty {
+    /// Only a stack or a register leads to it, where a dead variable looks like a live one.
+    OnStack,
+    /// Only a value that may be stale, or no pointer at all, leads to it.
+    Trace,
+    /// A thread was running, or may have had a pointer in a register.
+    Thread,
+    OtherMalloc,
+    OutOfTime,
+    OutOfMemory,
+    /// It also stands for a reason of a later release's.
+    #[serde(other)]
+    Unreadable,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,7 +105,7 @@ pub enum Step {
     Cycle {
         name: Option<String>,
     },
-    /// A root: garbage of Julia's. It is the whole path.
+    /// The whole path, in earlier records, of what the search of Julia's heap did not reach. That proved nothing.
     Garbage,
     /// A root: a value of this type on a Julia task's stack, where variables have no names.
     Stack {
@@ -113,6 +134,8 @@ pub enum Step {
     Bound {
         limit: u64,
     },
+    /// The container that the path has reached has only the objects' addresses, which keep nothing alive.
+    Address,
     /// What was saved for a backward pass.
     AutogradGraph,
     /// A part of a path as format 1 has it.
@@ -148,8 +171,13 @@ impl Holder {
     }
 
     pub fn is_garbage(&self) -> bool {
-        let is_garbage = |path: &Vec<Step>| matches!(path.first(), Some(Step::Cycle { .. } | Step::Garbage));
+        let is_garbage = |path: &Vec<Step>| matches!(path.first(), Some(Step::Cycle { .. }));
         self.is_known() && self.paths.iter().all(is_garbage)
+    }
+
+    /// Whether all that was found is copies of the objects' addresses.
+    pub fn has_only_addresses(&self) -> bool {
+        self.is_known() && self.paths.iter().all(|path| path.last() == Some(&Step::Address))
     }
 
     /// The step that a reader meets first, if it says more than a name: what kind of thing keeps the objects.
@@ -201,6 +229,7 @@ impl Step {
     fn words_before(&self) -> Option<&'static str> {
         match self {
             Self::Closure { .. } => Some("the closure of "),
+            Self::Address => Some("raw addresses in "),
             Self::Traceback => Some("the traceback of "),
             Self::Cache => Some("the cache of "),
             Self::AutogradGraph => Some("the autograd graph of "),
@@ -215,13 +244,13 @@ impl Step {
             Self::Local { function, name } => format!("{function}(): {name}"),
             Self::Cycle { name: Some(name) } => format!("{CYCLE}, through {name}"),
             Self::Cycle { name: None } => CYCLE.to_owned(),
-            Self::Garbage => "nothing: they await the collector".to_owned(),
+            Self::Garbage => "nothing that the search reached".to_owned(),
             Self::Stack { name } => format!("a local {name}"),
             Self::Attribute { name } => format!(".{name}"),
             Self::Item { name } => format!("[{}]", name.as_deref().unwrap_or("…")),
             Self::FrameLocal { function, name } => format!(", through {function}(): {name}"),
             Self::Closure { name } => format!(", through {name}"),
-            Self::Traceback | Self::Cache | Self::AutogradGraph | Self::Bound { .. } => String::new(),
+            Self::Address | Self::Traceback | Self::Cache | Self::AutogradGraph | Self::Bound { .. } => String::new(),
             Self::Elsewhere => "…".to_owned(),
         }
     }

@@ -25,7 +25,7 @@ mod write;
 
 pub use amend::{FrozenRecord, add_names, set_ending};
 pub use amount::Amount;
-pub use holder::{Extent, Holder, Reach, Statement, Step};
+pub use holder::{Extent, Holder, Reach, Statement, Step, Uncertainty};
 pub use host::unaccounted_host_bytes;
 pub use kind::{Kind, Language, Role};
 pub use names::{Function, Names};

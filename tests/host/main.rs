@@ -26,6 +26,7 @@ mod objects;
 mod pools;
 mod reports;
 mod routine;
+mod scan;
 mod settings;
 mod simulator;
 mod stacks;

@@ -50,10 +50,10 @@ fn the_scan_tells_what_is_lost_and_names_the_global_that_leads_to_the_rest() {
 }
 
 #[test]
-fn if_only_lost_ones_count_the_reachable_are_notes_and_the_doubtful_stay_errors() {
+fn if_only_lost_ones_count_the_reachable_are_notes_and_the_doubtful_are_warnings() {
     let run = Program::new(SOURCE).arg("exits").env("CULEAK_LEAKS", " Lost").run();
     let severities = ["@table", "@local", "@arena", "@input"].map(|place| run.finding("leak", place).severity.as_str());
-    assert_eq!(severities, ["note", "note", "error", "error"]);
+    assert_eq!(severities, ["note", "warning", "warning", "error"]);
 }
 
 #[test]

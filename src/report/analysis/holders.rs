@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use culeak_record::{Language, Sighting, Statement};
+use culeak_record::{Extent, Language, Sighting, Statement, Step};
 use foldhash::HashMap;
 
 use super::Site;
@@ -20,12 +20,18 @@ pub fn give(sites: &mut [Site], mut sightings: Vec<(usize, Sighting)>, locations
             let whole = site.reach.get_or_insert_default();
             whole.reachable = whole.reachable.saturating_add(reach.reachable);
             whole.lost = whole.lost.saturating_add(reach.lost);
+            whole.uncertain = whole.uncertain.saturating_add(reach.uncertain);
+            whole.uncertainty = reach.uncertainty.or(whole.uncertainty);
             if !reach.path.is_empty() {
                 whole.path = reach.path;
             }
         }
         // What held a site's first few objects says nothing of the many that came later, nor does one array of a closed pool.
         if site.closed_pool.is_some() || objects < ENOUGH_OBJECTS.min(site.peak.count / 2) {
+            continue;
+        }
+        if holder.paths == [[Step::Garbage]] {
+            site.searched = Some(Extent::OwnVariables);
             continue;
         }
         if !holder.is_known() {

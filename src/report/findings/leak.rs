@@ -1,6 +1,6 @@
 //! What a native program, now exited, never freed.
 
-use culeak_record::{Holder, Kind, Role, State};
+use culeak_record::{Holder, Kind, Role, State, Uncertainty};
 
 use super::{Finding, Scope, objects};
 use crate::settings::Leaks;
@@ -19,13 +19,22 @@ pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
     let growing: Vec<&Site> = scope.sites.iter().filter(is_growing).collect();
     // The `growth` at its line tells of it.
     let sites = scope.candidates(|site| is_leaked(site) && !growing.iter().any(|other| is_beside(site, other)));
-    let is_excused = |site: &Site| scope.leaks == Leaks::Lost && site.is_reachable() == Some(true);
-    let places = group_by(sites, |site| (site.place_identity, site.kind, is_excused(site)));
-    let finding = |sites: &Vec<&Site>| {
-        let severity = if is_excused(sites[0]) { Severity::Note } else { Severity::Error };
-        Finding { severity, ..finding(scope, sites) }
+    let places = group_by(sites, |site| (site.place_identity, site.kind, severity(scope, site) as u8));
+    places.iter().map(|sites| Finding { severity: severity(scope, sites[0]), ..finding(scope, sites) }).collect()
+}
+
+/// What the scan could not decide neither fails a program nor lets it pass as clean. What it never looked for stays an error.
+fn severity(scope: &Scope<'_>, site: &Site) -> Severity {
+    let Some(reach) = site.reach.as_deref().filter(|reach| scope.leaks == Leaks::Lost && reach.lost == 0) else {
+        return Severity::Error;
     };
-    places.iter().map(finding).collect()
+    if reach.reachable >= site.live.count {
+        Severity::Note
+    } else if sum([reach.reachable, reach.uncertain]) >= site.live.count {
+        Severity::Warning
+    } else {
+        Severity::Error
+    }
 }
 
 pub fn applies(scope: &Scope<'_>) -> bool {
@@ -50,16 +59,29 @@ pub fn reach(sites: &[&Site]) -> Option<String> {
     let path = &scanned.iter().max_by_key(|reach| reach.reachable)?.path;
     let (reachable, lost) = (sum(scanned.iter().map(|one| one.reachable)), sum(scanned.iter().map(|one| one.lost)));
     let unsure = sum(sites.iter().map(|site| site.live.count)).saturating_sub(sum([reachable, lost]));
+    let reason = scanned.iter().max_by_key(|reach| reach.uncertain)?.uncertainty;
     let parts = [
         (lost, "lost: no pointer was left at exit".to_owned()),
         (reachable, format!("still reachable from {}", Holder::at(vec![path.clone()]))),
-        (unsure, "perhaps lost: the scan at exit could not be sure".to_owned()),
+        (unsure, format!("perhaps lost: {}", reason.map_or("the scan at exit could not be sure", why_uncertain))),
     ];
     let parts: Vec<_> = parts.into_iter().filter(|(count, _)| *count > 0).collect();
     let words = |(count, words): &(u64, String)| {
         if parts.len() > 1 { format!("{} {words}", number(*count)) } else { words.clone() }
     };
     Some(Vec::from_iter(parts.iter().map(words)).join("; ")).filter(|line| !line.is_empty())
+}
+
+fn why_uncertain(reason: Uncertainty) -> &'static str {
+    match reason {
+        Uncertainty::OnStack => "only a thread's stack leads there, perhaps from a variable that is no longer in use",
+        Uncertainty::Trace => "only a container's unused room, a packed field or memory from mmap leads there",
+        Uncertainty::Thread => "no pointer was found, but a thread that had not ended may have had one",
+        Uncertainty::OtherMalloc => "the scan at exit can follow pointers only through glibc's malloc",
+        Uncertainty::OutOfTime => "the scan at exit stopped, because its time ran out",
+        Uncertainty::OutOfMemory => "the scan at exit stopped, because it could get no memory",
+        Uncertainty::Unreadable => "no pointer was found, but some memory could not be read, such as managed memory",
+    }
 }
 
 fn finding(scope: &Scope<'_>, sites: &[&Site]) -> Finding {

@@ -17,10 +17,10 @@ mod thread_words;
 
 pub use flag::Flag;
 pub use lock::{Guard, Lock, ProcessLock};
-pub use own_stack::{on_large_stack, on_own_stack};
+pub use own_stack::{on_large_stack, on_own_stack, stack_bytes_at};
 pub use stop::contain;
 pub(crate) use table::linked_table;
-pub use thread_words::thread_words;
+pub use thread_words::{thread_pointer, thread_words};
 
 #[inline]
 pub fn keep_errno<T>(work: impl FnOnce() -> T) -> T {

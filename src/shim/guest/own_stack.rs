@@ -7,13 +7,15 @@ use std::ffi::c_int;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::*};
 
-use corosensei::stack::DefaultStack;
+use corosensei::stack::{DefaultStack, Stack};
 
 use super::stop::{self, contain};
 
 /// Under the size of a huge page, which the kernel would clear whole.
 const SMALL_BYTES: usize = 1 << 20;
 const LARGE_BYTES: usize = 16 << 20;
+/// Each stack's lowest words are this and its size. The addresses that our work leaves there are no pointers of the program's.
+const SIGNATURE: usize = usize::from_ne_bytes(*b"culeak/s");
 
 static KEPT: [AtomicPtr<DefaultStack>; 64] = [const { AtomicPtr::new(null_mut()) }; 64];
 
@@ -50,7 +52,16 @@ fn run_on<T>(stack: &mut DefaultStack, work: impl FnOnce() -> T) -> Option<T> {
 }
 
 fn map(bytes: usize) -> DefaultStack {
-    DefaultStack::new(bytes).unwrap_or_else(|_| stop::give_up(stop::OUT_OF_MEMORY))
+    let stack = DefaultStack::new(bytes).unwrap_or_else(|_| stop::give_up(stop::OUT_OF_MEMORY));
+    let lowest = stack.base().get() - bytes;
+    // SAFETY: the stack has so many writable bytes below its base, and is not yet in use.
+    unsafe { (lowest as *mut [usize; 2]).write([SIGNATURE, bytes]) };
+    stack
+}
+
+/// The size of the stack of ours that starts with these words, if one does.
+pub fn stack_bytes_at([signature, bytes]: [usize; 2]) -> Option<usize> {
+    (signature == SIGNATURE && matches!(bytes, SMALL_BYTES | LARGE_BYTES)).then_some(bytes)
 }
 
 fn take_kept() -> Option<Box<DefaultStack>> {

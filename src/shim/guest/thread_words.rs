@@ -54,7 +54,7 @@ pub fn thread_words() -> &'static ThreadWords {
 
 /// Aligned, never null, and the same in a forked child as in the thread that forked.
 #[inline(always)]
-pub(super) fn thread_pointer() -> usize {
+pub fn thread_pointer() -> usize {
     let pointer;
     #[cfg(target_arch = "x86_64")]
     // SAFETY: the ABI keeps the thread pointer in the first word that it points to.

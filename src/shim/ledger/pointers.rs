@@ -1,8 +1,9 @@
 //! Keeps what the scan at the start of exit found of each live resource, until the destructors have freed theirs.
 
 use std::io;
+use std::ops::Range;
 
-use culeak_record::{Holder, Kind, Reach, Sighting, SiteId, Step};
+use culeak_record::{Holder, Kind, Reach, Sighting, SiteId, Step, Uncertainty};
 use culeak_report::{Made, group_by};
 
 use super::{Map, Resources};
@@ -19,17 +20,22 @@ pub enum Pointer {
     /// By this path.
     Kept(Vec<Step>),
     Lost,
-    Unsure,
+    Uncertain(Uncertainty),
 }
 
 /// What a pointer may lead to.
 pub struct Target {
     pub site: SiteId,
-    pub address: u64,
+    pub kind: Kind,
+    address: u64,
     /// A pointer this far past the address still counts.
-    pub bytes: u64,
-    /// The program may have put pointers in it, which cannot be read without moving its pages.
-    pub is_managed: bool,
+    bytes: u64,
+}
+
+impl Target {
+    pub fn range(&self) -> Range<usize> {
+        self.address as usize..self.address.saturating_add(self.bytes) as usize
+    }
 }
 
 impl Pointers {
@@ -46,7 +52,7 @@ impl Pointers {
             let is_handle = !kind.is_memory() || kind == Kind::Array;
             let target = |made: Made| {
                 let bytes = if is_handle { 1 } else { made.bytes.max(1) };
-                Some(Target { site: made.site, address: made.address?, bytes, is_managed: kind == Kind::Managed })
+                Some(Target { site: made.site, kind, address: made.address?, bytes })
             };
             let live =
                 self.resources.made_since(0, |account| account.operation.kind == kind && account.is_programs())?;
@@ -66,18 +72,22 @@ impl Pointers {
             return Ok(());
         }
         for live in group_by(self.resources.kept_since(0)?, |made| made.site) {
-            let pointers = live.iter().filter_map(|made| found.get(&(made.site, made.address?)));
-            let paths = pointers
-                .clone()
-                .filter_map(|pointer| if let Pointer::Kept(path) = pointer { Some(path) } else { None });
-            let (reachable, objects) = (paths.clone().count() as u64, live.len() as u64);
+            let (mut paths, mut reasons, mut lost) = (Vec::new(), Vec::new(), 0);
+            for pointer in live.iter().filter_map(|made| found.get(&(made.site, made.address?))) {
+                match pointer {
+                    Pointer::Kept(path) => paths.push(path),
+                    Pointer::Uncertain(reason) => reasons.push(*reason),
+                    Pointer::Lost => lost += 1,
+                }
+            }
+            let (reachable, uncertain) = (paths.len() as u64, reasons.len() as u64);
+            let uncertainty = group_by(reasons, |reason| *reason).into_iter().max_by_key(Vec::len).map(|same| same[0]);
             let commonest = group_by(paths, |path| format!("{path:?}")).into_iter().max_by_key(Vec::len);
             let path = commonest.as_ref().map_or(Vec::new(), |same| same[0].clone());
             let has_one_holder = commonest.is_some_and(|same| same.len() == live.len());
             let holder = Holder::at(Vec::from_iter(has_one_holder.then(|| path.clone())));
-            let reach =
-                Reach { reachable, lost: pointers.filter(|pointer| **pointer == Pointer::Lost).count() as u64, path };
-            let sighting = Sighting { holder: Holder { reach: Some(reach), ..holder }, objects };
+            let reach = Some(Reach { reachable, lost, path, uncertain, uncertainty });
+            let sighting = Sighting { holder: Holder { reach, ..holder }, objects: live.len() as u64 };
             self.resources.accounts.book.lock().writer.holder(live[0].site, &sighting)?;
         }
         Ok(())

@@ -15,6 +15,8 @@ pub struct Listed<'a> {
     pub headers: &'a [Elf64_Phdr],
     /// How many modules the process has loaded and unloaded so far.
     pub changes: (u64, u64),
+    /// Its place in each thread's table of thread-local variables.
+    pub thread_local_index: usize,
 }
 
 impl<'a> Listed<'a> {
@@ -80,7 +82,7 @@ pub unsafe fn unlocked() -> impl Iterator<Item = Listed<'static>> {
             let header = &*(link.base as *const Elf64_Ehdr);
             let first = (link.base + header.e_phoff as usize) as *const Elf64_Phdr;
             let headers = std::slice::from_raw_parts(first, header.e_phnum.into());
-            Some(Listed { name: b"", base: link.base, headers, changes: (0, 0) })
+            Some(Listed { name: b"", base: link.base, headers, changes: (0, 0), thread_local_index: 0 })
         })
     }
 }
@@ -100,6 +102,7 @@ pub fn each(mut visitor: Visitor) -> bool {
                 base: info.dlpi_addr as usize,
                 headers: std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()),
                 changes: (info.dlpi_adds, info.dlpi_subs),
+                thread_local_index: info.dlpi_tls_modid,
             };
             (listed, &mut *visitor.cast::<Visitor>())
         };

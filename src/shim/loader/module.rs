@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use libc::{PF_W, PF_X, PT_GNU_EH_FRAME, PT_GNU_RELRO, PT_LOAD, PT_NOTE};
+use libc::{PF_W, PF_X, PT_GNU_EH_FRAME, PT_GNU_RELRO, PT_LOAD, PT_NOTE, PT_TLS};
 
 use super::elf::{self, Tables};
 use super::listing::Listed;
@@ -26,6 +26,7 @@ pub struct Module {
     pub writable: Vec<Range<usize>>,
     /// Writable until it was relocated.
     pub protected: Range<usize>,
+    pub thread_locals: Option<ThreadLocals>,
     /// Loaded with the program, and so in the global scope for good.
     pub is_initial: bool,
     pub definitions: Vec<Definition>,
@@ -33,6 +34,12 @@ pub struct Module {
     /// Variants of hooked functions that it imports and we do not know.
     pub unknown_imports: Vec<String>,
     pub is_redirected: AtomicBool,
+}
+
+pub struct ThreadLocals {
+    /// In each thread's table.
+    pub index: usize,
+    pub bytes: usize,
 }
 
 pub struct Definition {
@@ -73,6 +80,8 @@ impl Module {
             readable: segments(libc::PF_R).collect(),
             writable: segments(PF_W).collect(),
             protected: only(PT_GNU_RELRO).unwrap_or_default(),
+            thread_locals: only(PT_TLS)
+                .map(|range| ThreadLocals { index: listed.thread_local_index, bytes: range.len() }),
             is_initial,
             definitions: Vec::new(),
             imports: Vec::new(),
@@ -182,7 +191,10 @@ mod tests {
             p_align: 0x20_0000,
         };
         let headers = [segment(0, libc::PF_R | PF_X), segment(0x20_0000, libc::PF_R | PF_W)];
-        let module = Module::read(&Listed { name: b"", base: 0x40_0000, headers: &headers, changes: (0, 0) }, true);
+        let module = Module::read(
+            &Listed { name: b"", base: 0x40_0000, headers: &headers, changes: (0, 0), thread_local_index: 0 },
+            true,
+        );
         assert_eq!([0x40_0000, 0x50_0000, 0x60_0fff].map(|address| module.holds(address)), [true, false, true]);
     }
 }

@@ -1,10 +1,10 @@
-//! Boils a module's DWARF unwind tables down to a [`Rule`].
+//! Boils a module's DWARF unwind tables down to a [`Rule`], or to the registers that a function saves.
 
 use std::ops::Range;
 
 use gimli::{
-    BaseAddresses, CfaRule, EhFrame, EhFrameHdr, Encoding, EndianSlice, LittleEndian, Operation, Pointer, Register,
-    RegisterRule, UnwindContext, UnwindExpression, UnwindSection, UnwindTableRow,
+    BaseAddresses, CfaRule, EhFrame, EhFrameHdr, Encoding, EndianSlice, FrameDescriptionEntry, LittleEndian, Operation,
+    Pointer, Register, RegisterRule, UnwindContext, UnwindExpression, UnwindSection, UnwindTableRow,
 };
 
 use super::rules::{Rule, Step};
@@ -18,6 +18,9 @@ const SP: Register = REGISTERS[0];
 const FP: Register = REGISTERS[1];
 const RETURN_ADDRESS: Register = REGISTERS[2];
 
+/// Those that a call leaves as they were, with a bit for each DWARF number: `rbx`, `rbp` and `r12` to `r15`, or `x19` to `x29`.
+pub const PRESERVED_REGISTERS: u32 = if cfg!(target_arch = "x86_64") { 0xf048 } else { 0x3ff8_0000 };
+
 type Section<'a> = EhFrame<EndianSlice<'a, LittleEndian>>;
 
 /// The rule and the start of its function, or `None` if no table covers the address.
@@ -25,6 +28,56 @@ type Section<'a> = EhFrame<EndianSlice<'a, LittleEndian>>;
 /// # Safety
 /// The module must still be loaded, as it is while the calling thread has a frame in it.
 pub unsafe fn rule_for(module: &Module, address: usize) -> Option<(Rule, usize)> {
+    // SAFETY: the caller's promise.
+    let (section, bases, entry) = unsafe { entry_for(module, address) }?;
+    let mut context = UnwindContext::new();
+    let row = entry.unwind_info_for_address(&section, &bases, &mut context, address as u64).ok();
+    let rule =
+        row.and_then(|row| simplify(row, |expression| register_offset(&section, expression, entry.cie().encoding())));
+    Some((rule.unwrap_or(Rule { step: Step::Fallback, ..Rule::default() }), entry.initial_address() as usize))
+}
+
+pub struct FrameLayout {
+    /// Which of [`PRESERVED_REGISTERS`] the function has put on the stack.
+    pub saved: u32,
+    /// Those, but for one that is only its frame pointer.
+    pub used: u32,
+    /// How far its caller's stack pointer and the return address are above its own stack pointer, if that is fixed.
+    pub bytes: Option<usize>,
+    pub return_offset: Option<usize>,
+}
+
+/// # Safety
+/// The module must still be loaded.
+pub unsafe fn frame_layout(module: &Module, address: usize) -> Option<FrameLayout> {
+    // SAFETY: the caller's promise.
+    let (section, bases, entry) = unsafe { entry_for(module, address) }?;
+    let mut context = UnwindContext::new();
+    let row = entry.unwind_info_for_address(&section, &bases, &mut context, address as u64).ok()?;
+    let mut saved = 0;
+    for (register, rule) in row.registers() {
+        if matches!(rule, RegisterRule::Offset(_) | RegisterRule::Expression(_)) {
+            saved |= 1_u32.checked_shl(register.0.into()).unwrap_or(0) & PRESERVED_REGISTERS;
+        }
+    }
+    let bytes = match *row.cfa() {
+        CfaRule::RegisterAndOffset { register: SP, offset } => usize::try_from(offset).ok(),
+        _ => None,
+    };
+    let return_offset = match (bytes, row.register(RETURN_ADDRESS)) {
+        (Some(bytes), Some(RegisterRule::Offset(offset))) => bytes.checked_add_signed(offset as isize),
+        _ => None,
+    };
+    let has_frame_pointer = bytes.is_none() || cfg!(target_arch = "aarch64");
+    let used = if has_frame_pointer { saved & !(1 << FP.0) } else { saved };
+    Some(FrameLayout { saved, used, bytes, return_offset })
+}
+
+type Entry<'a> = FrameDescriptionEntry<EndianSlice<'a, LittleEndian>>;
+
+/// # Safety
+/// The module must stay loaded for as long as the result is used.
+unsafe fn entry_for(module: &Module, address: usize) -> Option<(Section<'_>, BaseAddresses, Entry<'_>)> {
     // SAFETY: each range lies in a readable segment of the module.
     let bytes = |range: Range<usize>| unsafe { std::slice::from_raw_parts(range.start as *const u8, range.len()) };
     let header = module.unwind_header.clone()?;
@@ -39,11 +92,7 @@ pub unsafe fn rule_for(module: &Module, address: usize) -> Option<(Rule, usize)>
 
     let (bases, address) = (bases.set_eh_frame(start), address as u64);
     let entry = header.table()?.fde_for_address(&section, &bases, address, EhFrame::cie_from_offset).ok()?;
-    let mut context = UnwindContext::new();
-    let row = entry.unwind_info_for_address(&section, &bases, &mut context, address).ok();
-    let rule =
-        row.and_then(|row| simplify(row, |expression| register_offset(&section, expression, entry.cie().encoding())));
-    Some((rule.unwrap_or(Rule { step: Step::Fallback, ..Rule::default() }), entry.initial_address() as usize))
+    Some((section, bases, entry))
 }
 
 /// A register, an offset from it, and whether the word there is then loaded.

@@ -29,6 +29,7 @@ use std::ops::Range;
 
 use culeak_record::captured::Stack;
 
+pub use self::cfi::{FrameLayout, PRESERVED_REGISTERS, frame_layout};
 pub use self::code_map::{CodeMap, Validity};
 use self::compose::{Composer, Described};
 pub use self::julia::{Julia, JuliaNames, JuliaThread, Runtime, julia_roots};

@@ -23,7 +23,7 @@ pub(super) struct Acquittal {
 }
 
 pub struct CallUnderWay {
-    /// An address in the calling function.
+    /// An address in the innermost caller that is of another module, as the program is when `err` calls `exit` for it.
     pub caller: usize,
     /// That of the function which it has called in turn, whose frame has the registers that the caller left.
     pub stack_pointer: usize,
@@ -74,9 +74,12 @@ impl Unwinder {
         false
     }
 
+    /// `None` also if there is no such caller but the outermost, as when `main` has returned.
     pub fn call_of(&mut self, function: &Range<usize>) -> Option<CallUnderWay> {
         let stack_pointer = self.search(|callee, frame| function.contains(&frame.address).then_some(callee.sp))?;
-        let caller = self.search(|frame, caller| function.contains(&frame.address).then_some(caller.address))?;
+        let module = self.code_map().modules.at(function.start)?.clone();
+        let is_caller = |frame: NativeFrame| frame.sp > stack_pointer && !module.holds(frame.address);
+        let caller = self.search(|frame, _| is_caller(frame).then_some(frame.address))?;
         Some(CallUnderWay { caller, stack_pointer })
     }
 
