@@ -1,13 +1,15 @@
 # Finds the paths by which a Julia program still reaches its GPU memory. libshim.so loads this into a module of its own.
 #
-# It is a breadth-first search from the user's globals, then from the locals of this thread's tasks, and at exit from the packages'
-# globals too. An object holds an allocation if it has that address in a field.
+# It is a breadth-first search from the user's globals, then from what the user's methods have captured, the exit hooks and the
+# tasks, and at exit from the packages' globals too. An object holds an allocation if it has that address in a field. Arrays of bare
+# addresses come last, since an address keeps nothing alive.
 #
 # The program must not notice. So the search collects nothing and runs no finalizer, and it reads objects only with the
 # language's built-in functions: those run no method of the program's, and need no compiling for each new type.
 
 const LONGEST_PATH = 12
 const MOST_OBJECTS = 2_000_000
+const MOST_NUMBERS = 1_000_000
 const HAS_MEMORY = VERSION >= v"1.11"
 const Storage = HAS_MEMORY ? Union{Array,Core.Memory} : Array
 const Runtime = Union{Module,Type,Symbol,String,WeakRef,Expr,Method,Core.MethodInstance,Core.CodeInstance,Core.TypeName,
@@ -41,11 +43,16 @@ struct Search
     seen::IdDict{Any,Nothing}
     objects::Vector{Any}
     paths::Vector{Path}
+    "The user's functions, whose methods may have captured the variables of a `let`."
+    functions::Vector{Pair{Any,Path}}
+    "Numbers and arrays of numbers that were items of a container, and may be addresses."
+    numbers::Vector{Pair{Any,Path}}
     deadline::Float64
 end
 
 Search(missing::Dict{UInt64,UInt64}, seconds::Float64=Inf) =
-    Search(missing, Dict{Tuple{UInt64,Path},Int}(), IdDict{Any,Nothing}(), Any[], Path[], time() + seconds)
+    Search(missing, Dict{Tuple{UInt64,Path},Int}(), IdDict{Any,Nothing}(), Any[], Path[],
+           Pair{Any,Path}[], Pair{Any,Path}[], time() + seconds)
 
 const UNNAMED = Symbol("#")
 const SAME = :same
@@ -67,14 +74,20 @@ end
 
 is_over(search::Search)::Bool = time() > search.deadline || length(search.seen) > MOST_OBJECTS
 
-"`owner` is the path of the object that has `value` in it."
-function reach(search::Search, @nospecialize(value), path::Path, owner::Path)::Nothing
+bits_of(@nospecialize(value))::UInt64 = GC.@preserve value unsafe_load(ccall(:jl_value_ptr, Ptr{UInt64}, (Any,), value))
+
+function find(search::Search, address::UInt64, path::Path)::Nothing
+    haskey(search.missing, address) || return
+    key = (pop!(search.missing, address), path)
+    search.found[key] = get(search.found, key, 0) + 1
+    return
+end
+
+"`owner` is the path of the object that has `value` in a field, or `nothing` for a container's item."
+function reach(search::Search, @nospecialize(value), path::Path, owner::Union{Path,Nothing})::Nothing
     if isprimitivetype(typeof(value))
-        Core.sizeof(value) == 8 || return
-        address = GC.@preserve value unsafe_load(ccall(:jl_value_ptr, Ptr{UInt64}, (Any,), value))
-        haskey(search.missing, address) || return
-        key = (pop!(search.missing, address), owner)
-        search.found[key] = get(search.found, key, 0) + 1
+        Core.sizeof(value) == 8 && haskey(search.missing, bits_of(value)) || return
+        owner === nothing ? push!(search.numbers, Pair{Any,Path}(value, path)) : find(search, bits_of(value), owner)
     elseif !(value isa Runtime || ismutable(value) && haskey(search.seen, value))
         ismutable(value) && (search.seen[value] = nothing)
         push!(search.objects, value)
@@ -83,22 +96,54 @@ function reach(search::Search, @nospecialize(value), path::Path, owner::Path)::N
     return
 end
 
+function keep_numbers(search::Search, @nospecialize(storage), item::DataType, path::Path)::Nothing
+    may_be_address = Base.datatype_alignment(item) == 8 && !(item <: Union{AbstractFloat,Complex})
+    may_be_address && push!(search.numbers, Pair{Any,Path}(storage, path))
+    return
+end
+
+"It decides nothing, so a large data set is not worth reading."
+function find_addresses(search::Search)::Nothing
+    words_left = MOST_NUMBERS
+    for (value, owner) in search.numbers
+        count = Core.sizeof(value) ÷ 8
+        count <= words_left || continue
+        words_left -= count
+        path = get!(owner.longer, (:address, UNNAMED)) do
+            Path(string(owner.json, ',', step_json(:address, UNNAMED)), owner.length + 1, true)
+        end
+        if value isa Storage
+            words = first_word(value)
+            for index in 1:count
+                find(search, unsafe_load(words, index), path)
+            end
+        else
+            find(search, bits_of(value), path)
+        end
+    end
+end
+
+first_word(@nospecialize(storage))::Ptr{UInt64} =
+    @static HAS_MEMORY ? getfield(storage, :ptr)::Ptr{Cvoid} : ccall(:jl_array_ptr, Ptr{UInt64}, (Any,), storage)
+
 function reach_items(search::Search, @nospecialize(storage), path::Path)::Nothing
     @static if HAS_MEMORY
         # Another thread may resize an array meanwhile, but never its memory.
         memory = storage isa Array ? getfield(getfield(storage, :ref), :mem) : storage
-        isbitstype(typeof(memory).parameters[2]) && return
+        kind = typeof(memory).parameters[2]
+        isbitstype(kind) && return keep_numbers(search, memory, kind, path)
         start = Core.memoryrefnew(memory)
         for index in 1:getfield(memory, :length)::Int
             item = Core.memoryrefnew(start, index, true)
-            Core.memoryref_isassigned(item, :not_atomic, true) && reach(search, Core.memoryrefget(item, :not_atomic, true), path, path)
+            Core.memoryref_isassigned(item, :not_atomic, true) && reach(search, Core.memoryrefget(item, :not_atomic, true), path, nothing)
             index % 4096 == 0 && is_over(search) && return
         end
     else
-        isbitstype(typeof(storage).parameters[1]) && return
+        kind = typeof(storage).parameters[1]
+        isbitstype(kind) && return keep_numbers(search, storage, kind, path)
         for index in 1:Core.Intrinsics.arraylen(storage)::Int
             is_assigned = ccall(:jl_array_isassigned, Cint, (Any, Int), storage, index - 1) != 0
-            is_assigned && reach(search, Core.arrayref(true, storage, index), path, path)
+            is_assigned && reach(search, Core.arrayref(true, storage, index), path, nothing)
             index % 4096 == 0 && is_over(search) && return
         end
     end
@@ -145,44 +190,83 @@ function explore(search::Search)::Bool
     return true
 end
 
+global_path(home::Module, name::Symbol)::Path =
+    Path("{\"step\":\"global\",\"module\":$(quoted(nameof(home))),\"name\":$(quoted(name))}", 1, false)
+
 function reach_globals(search::Search, home::Module)::Nothing
     for name in names(home; all=true)
         (startswith(String(name), '#') || Base.isdeprecated(home, name) || !isdefined(home, name)) && continue
         value = getglobal(home, name)
         if value isa Module
             value !== home && parentmodule(value) === home && value !== Base && value !== Core && reach_globals(search, value)
-        elseif !(value isa Runtime || value isa Function && nfields(value) == 0)
-            path = Path("{\"step\":\"global\",\"module\":$(quoted(nameof(home))),\"name\":$(quoted(name))}", 1, false)
+        elseif value isa Function && nfields(value) == 0
+            is_users = Base.moduleroot(home) === Main && typeof(value).name.module === home
+            is_users && push!(search.functions, Pair{Any,Path}(value, global_path(home, name)))
+        elseif !(value isa Runtime)
+            path = global_path(home, name)
             reach(search, value, path, path)
         end
     end
 end
 
-"A task that is bound to this thread cannot be running while we are."
-function tasks_here()::Vector{Task}
-    is_here(task::Task) = task.sticky && Threads.threadid(task) == Threads.threadid() && !istaskdone(task)
-    return unique!(Task[current_task(); filter(is_here, ccall(:jl_live_tasks, Any, ())::Vector{Any})])
+"A global method that is defined inside a `let` has the variables that it uses among its constants."
+function reach_captured(search::Search)::Nothing
+    for (callable, path) in search.functions, method in methods(callable)
+        isdefined(method, :roots) || continue
+        for root in method.roots::Vector{Any}
+            reach(search, root, extend(path, :cache), nothing)
+        end
+    end
 end
 
-function reach_locals(search::Search, request::Request, task::Task)::Nothing
-    offset = ccall(:jl_get_pgcstack, Ptr{Cvoid}, ()) - pointer_from_objref(current_task())
-    count, paths = Ref{Int}(), Dict{Symbol,Path}()
+function live_tasks()::Vector{Task}
+    tasks = Task[current_task()]
+    for task in ccall(:jl_live_tasks, Any, ())::Vector{Any}
+        task === tasks[1] || istaskdone(task::Task) || push!(tasks, task)
+    end
+    return tasks
+end
+
+function roots_of(request::Request, task::Task)::Vector{Ptr{Cvoid}}
+    offset, count = ccall(:jl_get_pgcstack, Ptr{Cvoid}, ()) - pointer_from_objref(current_task()), Ref{Int}()
     roots = ccall(request.read_roots, Ptr{Ptr{Cvoid}}, (Ptr{Cvoid}, Ptr{Cvoid}, Ptr{Int}),
                   request.scratch, pointer_from_objref(task) + offset, count)
+    return Ptr{Cvoid}[unsafe_load(roots, index) for index in 1:count[]]
+end
+
+"None, if the task may be running."
+function steady_roots_of(request::Request, task::Task)::Vector{Ptr{Cvoid}}
+    is_bound_here = task.sticky && Threads.threadid(task) == Threads.threadid()
+    is_bound_here && return roots_of(request, task)
+    # A task is in a queue while it waits. It may wake at any time, so it must be found twice in the same state.
+    is_waiting() = getfield(task, :queue) !== nothing
+    is_waiting() || return Ptr{Cvoid}[]
+    roots = roots_of(request, task)
+    return is_waiting() && roots == roots_of(request, task) && is_waiting() ? roots : Ptr{Cvoid}[]
+end
+
+function reach_locals(search::Search, task::Task, roots::Vector{Ptr{Cvoid}}, paths::Dict{Symbol,Path})::Nothing
     # The outermost function's come first, since the inner ones are mostly a package's.
-    for index in count[]:-1:1
-        value = unsafe_pointer_to_objref(unsafe_load(roots, index))
+    for root in push!(reverse!(roots), pointer_from_objref(task))
+        value = unsafe_pointer_to_objref(root)
         name = value isa Vector ? :Vector : nameof(typeof(value)::DataType)
         path = get!(() -> Path(step_json(:stack, name), 1, false), paths, name)
         reach(search, value, path, path)
     end
 end
 
-function search_all(search::Search, request::Request)::Bool
+function search_all(search::Search, request::Request, own_roots::Vector{Ptr{Cvoid}})::Bool
     reach_globals(search, Main)
     explore(search) || return false
-    for task in (request.is_exit || isempty(search.missing) ? Task[] : tasks_here())
-        reach_locals(search, request, task)
+    isempty(search.missing) && return true
+    reach_captured(search)
+    hooks = global_path(Base, :atexit_hooks)
+    reach(search, Base.atexit_hooks, hooks, hooks)
+    explore(search) || return false
+    paths = Dict{Symbol,Path}()
+    for task in live_tasks()
+        isempty(search.missing) && return true
+        reach_locals(search, task, task === current_task() ? own_roots : steady_roots_of(request, task), paths)
         explore(search) || return false
     end
     # The packages have so many globals that reading them would bring the next collection forward.
@@ -191,15 +275,19 @@ function search_all(search::Search, request::Request)::Bool
         reach_globals(search, package)
         explore(search) || return false
     end
+    isempty(search.missing) || find_addresses(search)
     return true
 end
 
 function answer(request::Request)::Bool
+    request.wanted_count == 0 && return true
     # Before 1.11, an array that another thread resizes may give back the memory that we are reading.
     HAS_MEMORY || request.is_exit || Threads.nthreads(:default) + Threads.nthreads(:interactive) == 1 || return false
+    # Before the stack has any of our own tables, which are full of addresses.
+    own_roots = roots_of(request, current_task())
     missing = Dict{UInt64,UInt64}(unsafe_load(request.wanted, index) for index in 1:request.wanted_count)
     search = Search(missing, request.seconds)
-    is_whole = search_all(search, request)
+    is_whole = search_all(search, request, own_roots)
     for ((site, path), count) in search.found
         ccall(request.tell, Cvoid, (Ptr{Cvoid}, UInt64, UInt64, Cstring), request.scratch, site, count, "[$(path.json)]")
     end
@@ -227,7 +315,11 @@ function start(at_exit::Ptr{Cvoid})::Ptr{Cvoid}
     expand(trial, Any[Dict(1 => Ref(UInt64(2))), (UInt64(1),)], Path("", 1, false))
     explore(trial)
     reach_globals(trial, Main)
-    tasks_here()
+    reach_captured(trial)
+    find_addresses(trial)
+    live_tasks()
     atexit(() -> ccall(at_exit, Cvoid, ()))
-    return @cfunction(entry, Bool, (Ptr{Request},))
+    search = @cfunction(entry, Bool, (Ptr{Request},))
+    ccall(search, Bool, (Ref{Request},), Request(C_NULL, 0, 0.0, false, C_NULL, C_NULL, C_NULL))
+    return search
 end

@@ -2,8 +2,9 @@
 //!
 //! Python frees an object with its last reference, so only cycles wait. Julia frees nothing until it collects, and on a large
 //! device it seldom does. So a rise is held in Python unless shown to be garbage, and in Julia the other way round.
+//! A search of Julia's heap can show that objects are held, but never that they are not.
 
-use culeak_record::Language;
+use culeak_record::{Holder, Language};
 
 use super::{Analysis, Site};
 use crate::tally::Tally;
@@ -14,7 +15,7 @@ pub fn weigh(rise: Rise, site: &Site, analysis: &Analysis, run: &Run) -> Option<
     let tally = &analysis.tallies[site.id as usize];
     let has_outlived_one = analysis.snapshot.collections.full_moments.iter().any(|&at| outlives(&rise, tally, at, run));
     let is_julias = site.stack.iter().any(|&at| analysis.locations[at as usize].language == Language::Julia);
-    match &site.holder {
+    match deciding_holder(site) {
         _ if has_outlived_one => Some(rise),
         Some(holder) if holder.is_garbage() => None,
         None if is_julias || is_left_to_collector(tally) => {
@@ -26,7 +27,12 @@ pub fn weigh(rise: Rise, site: &Site, analysis: &Analysis, run: &Run) -> Option<
 
 /// Whether what a site without a rise has beyond its first object is garbage.
 pub fn is_garbage(site: &Site, tally: &Tally) -> bool {
-    site.holder.as_ref().map_or_else(|| is_left_to_collector(tally), |holder| holder.is_garbage())
+    deciding_holder(site).map_or_else(|| is_left_to_collector(tally), Holder::is_garbage)
+}
+
+/// A list of addresses may be all that is left of a leak, or only a log of arrays that a finalizer will free.
+fn deciding_holder(site: &Site) -> Option<&Holder> {
+    site.holder.as_deref().filter(|holder| !holder.has_only_addresses())
 }
 
 /// One collection at the end also frees what a function held until it returned, so the site must have gone on after one.

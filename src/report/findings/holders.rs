@@ -47,10 +47,6 @@ impl Scope<'_> {
         holders.sort_by_key(|same| Reverse(weight(same)));
         let Some(main) = holders.first() else { return self.why_no_holder(sites[0]) };
         let holder = main[0].holder.as_ref()?;
-        // They have outlived a full collection, though the search did not reach them.
-        if holder.is_garbage() && main[0].certain.is_some() {
-            return Some("held by no global: only a local of another task, or a package, can be holding them".into());
-        }
         if weight(main) >= weight(sites) / 10 * 9 {
             return Some(held_by(holder));
         }
@@ -67,6 +63,7 @@ impl Scope<'_> {
                 return Some(format!("made by {} or more that have ended", counted(ended_threads, "thread")));
             }
             _ if !may_have_holder(site) || self.is_native => return None,
+            Some(_) if self.is_julia => "holder unknown: the search did not reach most of them",
             _ if self.tallies[site.id as usize].collected.count > site.peak.count / 2 => {
                 "freed in a burst by the collector, so a cycle held them"
             }

@@ -1,6 +1,8 @@
 //! The rises that only a full collection or a search could tell from garbage. A Julia loop has one at every line, so they
 //! make one `possible_growth`.
 
+use culeak_record::Note;
+
 use super::{Finding, Scope, growth};
 use crate::Site;
 use crate::tally::group_by;
@@ -34,10 +36,20 @@ fn finding(scope: &Scope<'_>, sites: &[&Site]) -> Finding {
         quick => (format!("Julia collected {}, but never in full while they piled up", times(quick)), "GC.gc()"),
     };
     let message = format!("{things} made at {lines} piled up to {}{devices}, and may be garbage", bytes(size));
+    let advice = if scope.has_note(&Note::HoldersSought) {
+        format!("to decide, call {collect} now and then: garbage goes, and a leak stays")
+    } else {
+        format!("to decide, start the program with `culeak run --holders`, or call {collect} now and then")
+    };
     let finding = scope
         .finding_across(sites, message)
         .details(scope.largest_places(sites, |site| site.peak.bytes))
         .details([reason])
-        .advice([format!("to decide, start the program with `culeak run --holders`, or call {collect} now and then")]);
+        .details(
+            scope
+                .holder(sites, |site| site.peak.bytes)
+                .filter(|_| scope.is_julia && scope.has_note(&Note::HoldersSought)),
+        )
+        .advice([advice]);
     growth::with_rates(finding, scope, sites, size)
 }

@@ -7,13 +7,15 @@
 //!  made           32   64  128  256
 //!  a leak         32   64  128  256    held
 //!  one in four     8   16   32   64    held
-//!  a ring of 40   32   40   40   40    garbage, from the second search on
+//!  a ring of 40   32   40   40   40    not shown to be held, from the second search on
 //! ```
+//!
+//! The search cannot see every root, so what it does not reach is never called garbage. Only the collector shows that.
 
 use std::cmp::Reverse;
 use std::io;
 
-use culeak_record::{Holder, Sighting, SiteId, Step};
+use culeak_record::{Extent, Holder, Sighting, SiteId, Step};
 use culeak_report::{Made, recording};
 
 use super::{Account, Map, Resources};
@@ -43,7 +45,7 @@ pub type Reached = Vec<(Vec<Step>, u64)>;
 #[derive(Debug, PartialEq)]
 enum Answer {
     Held,
-    Garbage,
+    Unreached,
     AsBefore,
 }
 
@@ -63,7 +65,7 @@ impl Census {
         } else if keeps_pace && (self.reached >= FEWEST_AMONG_GARBAGE || self.reached * 2 > self.live) {
             Answer::Held
         } else {
-            Answer::Garbage
+            Answer::Unreached
         }
     }
 }
@@ -93,24 +95,38 @@ impl Reachable {
         let made = accounts.map(|account| account.tally.total.get().count).sum();
         let mut latest = self.latest.lock();
         let earlier = latest.get(&site).copied().unwrap_or_default();
-        let Some(mut paths) = reached else {
+        let Some(reached) = reached else {
             latest.insert(site, Census { made, live, reached: earlier.reached * made / earlier.made.max(1) });
             return Ok(());
         };
-        let census = Census { made, live, reached: paths.iter().map(|(_, count)| count).sum() };
+        // An address keeps nothing alive, so it counts for nothing but a name.
+        let (copies, paths): (Reached, Reached) =
+            reached.into_iter().partition(|(path, _)| path.last() == Some(&Step::Address));
+        let census = Census { made, live, reached: total(&paths) };
         latest.insert(site, Census { live: live.max(earlier.live), ..census });
-        paths.sort_by_key(|&(_, count)| Reverse(count));
-        let main_paths = paths.into_iter().take(MOST_PATHS).filter(|(_, count)| count * 5 >= census.reached);
-        let paths = match census.answer(earlier, is_exit) {
-            Answer::Held => main_paths.map(|(path, _)| path).collect(),
-            Answer::Garbage => vec![vec![Step::Garbage]],
-            Answer::AsBefore => return Ok(()),
+        let has_most_addresses = total(&copies) * 2 > live;
+        let mut holder = match census.answer(earlier, is_exit) {
+            Answer::Held => by_main_paths(paths),
+            Answer::AsBefore if earlier.reached > 0 || !has_most_addresses => return Ok(()),
+            _ if has_most_addresses => by_main_paths(copies),
+            _ => Holder { searched: Some(Extent::OwnVariables), ..Holder::default() },
         };
-        let (book, mut holder) = (&self.resources.accounts.book, Holder::at(paths));
+        let book = &self.resources.accounts.book;
         let files = book.lock().julia_files.clone();
         holder.statements = holder.paths.iter().flat_map(|path| recording::julia_statements(path, &files)).collect();
         book.lock().writer.holder(site, &Sighting { holder, objects: live })
     }
+}
+
+fn total(paths: &Reached) -> u64 {
+    paths.iter().map(|(_, count)| count).sum()
+}
+
+fn by_main_paths(mut paths: Reached) -> Holder {
+    let all = total(&paths);
+    paths.sort_by_key(|&(_, count)| Reverse(count));
+    let main_paths = paths.into_iter().take(MOST_PATHS).filter(|(_, count)| count * 5 >= all);
+    Holder::at(main_paths.map(|(path, _)| path).collect())
 }
 
 fn is_searched(account: &Account) -> bool {

@@ -48,9 +48,43 @@ fn each_way_of_keeping_a_buffer_has_its_words_and_the_search_frees_nothing() {
         let text = fs::read_to_string(&script).unwrap();
         for (line, (_, wanted)) in text.lines().filter_map(|line| Some((line, line.split_once("  # ")?))) {
             let site = run.site("device", line);
-            let certain = (!wanted.starts_with("nothing")).then_some(true);
-            assert_eq!((site.holder.as_deref(), site.certain, site.live_count), (Some(wanted), certain, 200), "{line}");
+            let holder = Some(wanted).filter(|&words| words != "unknown");
+            let found = (site.holder.as_deref(), site.certain, site.live_count);
+            assert_eq!(found, (holder, Some(holder.is_some()), 200), "{line}");
         }
+    }
+}
+
+#[test]
+#[ignore = "needs Julia"]
+fn roots_that_are_no_variables_are_searched_and_what_is_not_reached_is_not_called_garbage() {
+    for julia in tools("TEST_JULIAS") {
+        let run = julia.arg(source("julia/hidden_roots.jl")).env("CULEAK_HOLDERS", "1").run();
+        for (place, holder, is_certain) in [
+            ("@let", Some("the cache of Main.remember[…]"), true),
+            ("@async", Some("a local Vector[…]"), true),
+            ("@spawned", Some("a local Vector[…]"), true),
+            ("@atexit", Some("the closure of Base.atexit_hooks[…], through results[…]"), true),
+            ("@raw", Some("raw addresses in Main.addresses[…]"), false),
+            ("@logged", Some("raw addresses in Main.seen[…]"), false),
+            ("@unseen", None, false),
+        ] {
+            let site = run.site("device", place);
+            assert_eq!((site.holder.as_deref(), site.certain), (holder, Some(is_certain)), "{place}");
+        }
+        assert!(run.findings_of("uncollected").is_empty());
+        assert!(run.names(run.only_finding("possible_growth"), "@unseen"));
+        assert_lacks(&run.only_finding("possible_growth").advice, "--holders");
+    }
+}
+
+#[test]
+#[ignore = "needs Julia"]
+fn what_the_collector_has_freed_is_still_garbage_under_the_search() {
+    for julia in julias("julia/collector.jl") {
+        let run = julia.arg("leaks_and_collects").env("CULEAK_HOLDERS", "1").run();
+        assert_eq!(run.complaints(), ["growth", "uncollected"]);
+        assert!(run.names(run.only_finding("uncollected"), "@garbage"));
     }
 }
 

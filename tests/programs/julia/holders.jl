@@ -33,9 +33,9 @@ function train(steps)
         push!(kept, fetch(@async Buffer(MiB)))  # a local Vector[…]
         sample = Buffer(MiB)  # Main.sometimes[…]
         step % 4 == 0 && push!(sometimes, sample)
-        push!(ring, Buffer(MiB))  # nothing: they await the collector
+        push!(ring, Buffer(MiB))  # unknown
         length(ring) > 10 && popfirst!(ring)
-        Buffer(16 * MiB)  # nothing: they await the collector
+        Buffer(16 * MiB)  # unknown
     end
     return length(kept)
 end
