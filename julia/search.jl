@@ -12,6 +12,7 @@ const MOST_OBJECTS = 2_000_000
 const MOST_NUMBERS = 1_000_000
 const HAS_MEMORY = VERSION >= v"1.11"
 const Storage = HAS_MEMORY ? Union{Array,Core.Memory} : Array
+const Span = Tuple{Ptr{UInt64},Int}
 const Runtime = Union{Module,Type,Symbol,String,WeakRef,Expr,Method,Core.MethodInstance,Core.CodeInstance,Core.TypeName,
                       Core.MethodTable,Core.CodeInfo,Core.Binding,Core.TypeVar}
 
@@ -104,7 +105,7 @@ end
 
 "It decides nothing, so a large data set is not worth reading."
 function find_addresses(search::Search)::Nothing
-    words_left = MOST_NUMBERS
+    words_left, buffer = MOST_NUMBERS, Vector{UInt64}(undef, 512)
     for (value, owner) in search.numbers
         count = Core.sizeof(value) ÷ 8
         count <= words_left || continue
@@ -112,13 +113,19 @@ function find_addresses(search::Search)::Nothing
         path = get!(owner.longer, (:address, UNNAMED)) do
             Path(string(owner.json, ',', step_json(:address, UNNAMED)), owner.length + 1, true)
         end
-        if value isa Storage
-            words = first_word(value)
-            for index in 1:count
-                find(search, unsafe_load(words, index), path)
-            end
-        else
-            find(search, bits_of(value), path)
+        value isa Storage ? find_among(search, first_word(value), count, buffer, path) : find(search, bits_of(value), path)
+    end
+end
+
+"An array may wrap memory that has been freed, or that is a device's, so the kernel does the reading."
+function find_among(search::Search, words::Ptr{UInt64}, count::Int, buffer::Vector{UInt64}, path::Path)::Nothing
+    for done in 0:length(buffer):count-1
+        bytes = 8 * min(length(buffer), count - done)
+        copied = GC.@preserve buffer ccall(:process_vm_readv, Int, (Cint, Ref{Span}, Int, Ref{Span}, Int, Int),
+                                           getpid(), (pointer(buffer), bytes), 1, (words + 8 * done, bytes), 1, 0)
+        copied == bytes || return
+        for index in 1:bytes÷8
+            find(search, buffer[index], path)
         end
     end
 end

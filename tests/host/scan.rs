@@ -64,6 +64,7 @@ fn keys_thread_locals_interior_pointers_and_every_kind_of_block_lead_to_what_the
 #[test]
 fn a_forked_child_is_scanned_as_well_as_its_parent() {
     let child = scanned("held_pointers.cpp", &[]).arg("forked").run().recorded().only();
+    assert_eq!(child.site("device", "@kept").holder.as_deref(), Some("a thread-local variable…"));
     assert_eq!(["@kept", "@lost"].map(|place| child.site("device", place).reachable), [Some(true), Some(false)]);
 }
 

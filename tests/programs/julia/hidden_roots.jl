@@ -51,6 +51,7 @@ function simulate(saved, hidden)
 end
 
 const addresses, seen, anchor = UInt64[], [], Ref(0)
+const unmapped = unsafe_wrap(Array, Ptr{UInt64}(4096), 100)
 open_device()
 Buffer(MiB)
 GC.enable(false)
