@@ -138,7 +138,7 @@ pub enum Step {
     Address,
     /// What was saved for a backward pass.
     AutogradGraph,
-    /// A part of a path as format 1 has it.
+    /// A part of a path that has only words: all of format 1's, and a native variable that has no name.
     Words {
         name: String,
     },

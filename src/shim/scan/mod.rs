@@ -56,9 +56,11 @@ pub fn run(ledger: &Ledger, modules: &Modules, exit_call: Option<usize>) -> io::
     let names = names_of_globals(modules, &marks);
     let pointer = |mark| match mark {
         Mark::Reached { root, is_direct } => {
-            let unnamed = if modules.at(root).is_some() { "a global" } else { "a thread-local variable" };
-            let name = names.get(&root).map_or(unnamed, String::as_str).to_owned();
-            let mut path = vec![Step::Global { module: None, name }];
+            let mut path = vec![match names.get(&root) {
+                Some(name) => Step::Global { module: None, name: name.clone() },
+                None if modules.at(root).is_some() => Step::Words { name: "a global".into() },
+                None => Step::Words { name: "a thread-local variable".into() },
+            }];
             path.extend((!is_direct).then_some(Step::Elsewhere));
             Pointer::Kept(path)
         }
