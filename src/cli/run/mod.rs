@@ -57,6 +57,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let (settings, suppressions) = environment::settings(&arguments.flags)?;
     let run = Run::new(&settings)?;
+    let words: Vec<String> = arguments.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let shown_command = secrets::mask_command(&words);
     let program = &arguments.command[0];
     let obstacle = watchable::obstacle(program);
     obstacle.iter().for_each(|obstacle| complain(&obstacle.to_string()));
@@ -78,13 +80,12 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let child = match supervisor.start(&mut command) {
         Ok(child) => child,
         Err(error) => {
-            complain(&format!("cannot run {}: {error}", program.display()));
+            complain(&format!("cannot run {}: {error}", shown_command[0]));
             return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { CANNOT_RUN }));
         }
     };
     descendants.begin_at(child.pid());
-    let words: Vec<String> = arguments.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-    let process = Process { pid: child.pid(), command: secrets::mask_command(&words), started_at, ..this_process() };
+    let process = Process { pid: child.pid(), command: shown_command, started_at, ..this_process() };
     let state = supervisor.wait(child)?;
     let launch = Launch { process, state, seconds: started.elapsed().as_secs_f64() };
 

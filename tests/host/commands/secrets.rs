@@ -25,6 +25,9 @@ fn a_run_that_records_nothing_or_cannot_start_shows_no_secret() {
         let output = sandbox.culeak(&["run", "--json", "stdout", "sh", "-c", &script, text]).success();
         assert_contains(&output.stderr, "no process of `sh -c *** ***`");
         secret.assert_is_not_in((output.stdout + &output.stderr).as_bytes(), "the report");
+
+        let output = sandbox.culeak(&["run", &format!("HF_TOKEN={text}"), "python"]);
+        assert_contains(&output.stderr, "cannot run HF_TOKEN=***:");
     }
 }
 
