@@ -9,7 +9,7 @@ import pytest
 from .. import _library
 from .._leaks import Leak, check_allowance, describe, exceeds, find_leaks
 from .._stretch import Stretch, settle
-from .repeat import has_passed, repeat, run
+from .repeat import repeat, run
 from .summary import Outcome, set_outcome
 
 # A cache that is still filling after this many is taken for a leak.
@@ -25,10 +25,11 @@ class Checker:
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
         item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
         mark = _library.mark()
-        reports = run(item)
+        reports, has_passed = run(item)
         # Each mark takes a moment for itself.
         if _library.mark() > mark + 1:
-            set_outcome(reports[-1], _check(item, reports, mark))
+            # A failure's traceback keeps all that the test had.
+            set_outcome(reports[-1], _check(item, reports, mark) if has_passed else Outcome.UNCHECKED)
         _end_wider_fixtures(item, nextitem, reports[-1])
         for report in reports:
             item.ihook.pytest_runtest_logreport(report=report)
@@ -37,9 +38,6 @@ class Checker:
 
 
 def _check(item: pytest.Item, reports: list[pytest.TestReport], mark: int) -> Outcome:
-    # A failure's traceback keeps all that the test had.
-    if not has_passed(reports):
-        return Outcome.UNCHECKED
     try:
         allow_bytes, is_skipped = _options(item)
     except (TypeError, ValueError) as error:

@@ -65,6 +65,20 @@ fn what_pytest_keeps_for_its_report_is_no_leak_and_hides_none() {
 }
 
 #[test]
+#[ignore = "needs Python with pytest 9 and pytest-xdist"]
+fn a_subtest_is_reported_once_and_its_failure_is_not_taken_for_a_leak() {
+    let pytest = pytests(&fs::read_to_string(script("subtests_suite.py")).unwrap()).last().unwrap();
+    for workers in ["-n0", "-n2"] {
+        let said = pytest.clone().arg("--culeak").arg("-v").arg(workers).status(1).run_bare().stdout;
+        let errors: Vec<_> = said.lines().filter(|line| line.starts_with("E ")).collect();
+        assert_eq!(errors.len(), 2, "{errors:?}");
+        assert_contains(&said, "4 tests used CUDA: 1 leaked, 0 clean, 3 not checked");
+        assert_contains(&said, "test_passes_only_once was not checked");
+        assert_contains(&said, "4 failed, 2 passed, 4 subtests passed");
+    }
+}
+
+#[test]
 #[ignore = "needs Python with pytest and pytest-xdist"]
 fn it_says_when_no_test_used_cuda_and_is_silent_unless_asked() {
     for pytest in pytests(&suite()) {
