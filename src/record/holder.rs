@@ -52,6 +52,8 @@ pub struct Statement {
 #[serde(rename_all = "snake_case")]
 pub enum Extent {
     Everything,
+    /// It met an autograd graph whose saved tensors it could not read, as before PyTorch 2.8.
+    WithoutSavedTensors,
     /// All that the user's variables and the running functions lead to.
     #[serde(other)]
     OwnVariables,

@@ -71,6 +71,8 @@ class Reader:
         self._is_plain: dict[int, bool] = {}
         self._getters: dict[int, NodeGetters] = {}
         self._others: list[tuple[int, int, int]] = []
+        self.has_missed_saved = False
+        """Whether a graph had a saved tensor that could not be read."""
 
     def address(self, tensor: object) -> int:
         """A tensor with a dispatch of its own keeps its data in others, among its attributes."""
@@ -110,13 +112,20 @@ class Reader:
         with suppress(RuntimeError):
             reached += [function for function, _ in getters.next_functions.__get__(node)]
         for getter in getters.saved:
-            # They are gone after a backward pass, and have no `data` before PyTorch 2.8.
-            with suppress(RuntimeError, AttributeError):
-                saved = getter.__get__(node)
-                reached += [one.data for one in (saved if type(saved) is tuple else [saved]) if one is not None]
+            reached += self._saved(getter, node)
         if getters.variable is not None:
             reached.append(getters.variable.__get__(node))
         return reached
+
+    def _saved(self, getter: Any, node: object) -> list[object]:
+        try:
+            saved = getter.__get__(node)
+            return [one.data for one in (saved if type(saved) is tuple else [saved]) if one is not None]
+        except RuntimeError:  # They are gone after a backward pass.
+            return []
+        except AttributeError:  # They have no `data` before PyTorch 2.8.
+            self.has_missed_saved = True
+            return []
 
     def _field(self, tensor: object, name: str) -> Any:
         getter = attributes_of(self._base).get(name)

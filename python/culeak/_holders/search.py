@@ -59,8 +59,7 @@ class Search:
         self._effort, self._deadline = effort, began + effort.short_seconds
         self.turned: float | None = None
         """When it took to the long ways."""
-        self.extent: str | None = None
-        """How far it has looked, as the record's `Extent`."""
+        self._extent: str | None = None
         self.kinds, self.tree, self.tally = Kinds(), Tree(), Tally(table)
         self._sizes, self._torch, self._arrays = Sizes(), pytorch.Reader(), ArrayReader(self.tally.row_at)
         self.modules = node_list()
@@ -82,6 +81,11 @@ class Search:
             return False
         return True
 
+    @property
+    def extent(self) -> str | None:
+        """How far it has looked, as the record's `Extent`."""
+        return "without_saved_tensors" if self._extent and self._torch.has_missed_saved else self._extent
+
     def trail(self, node: int) -> list[object]:
         root, *rest = self.tree.trail(node)
         return [cycle_root(rest[0], self.kinds) if root is GARBAGE else root, *rest]
@@ -99,7 +103,7 @@ class Search:
         yield from self._detours(long, graph, traceback, graph)
         yield self._from(frame_roots(frames, of_user=False))
         yield from self._detours(long, traceback, graph)
-        self.extent = "own_variables"
+        self._extent = "own_variables"
         garbage = find_garbage(self._sizes, self._deadline)
         self.tree.aside += garbage or ()
         for wants_named in (True, False) if garbage else ():
@@ -109,7 +113,7 @@ class Search:
         yield from self._detours(Detour.LIBRARY_CLASS, long, traceback, graph)
         if garbage is None:
             raise Exhausted
-        self.extent = "everything"
+        self._extent = "everything"
 
     def _from(self, *roots: Iterable[Root]) -> Round:
         start = node_list()

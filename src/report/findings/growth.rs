@@ -1,6 +1,6 @@
 //! Sites that kept rising: `growth` where the evidence decides that it is a leak, and `possible_growth` where it does not.
 
-use culeak_record::{Amount, Role, State, Tick};
+use culeak_record::{Amount, Extent, Role, State, Tick};
 
 use super::leak::{self, release_call};
 use super::{Finding, Scope, hidden_cost, holders, may_be_garbage, objects};
@@ -189,7 +189,7 @@ fn advice(scope: &Scope<'_>, site: &Site, tally: &Tally, rise: Rise) -> Vec<Stri
         _ if site.holder.is_some() && !scope.is_native => {
             site.holder.iter().map(|holder| holders::way_to_release(site, holder).to_owned()).collect()
         }
-        _ if site.searched.is_some() && site.pool() == Some(&PYTORCH) => {
+        _ if site.searched == Some(Extent::Everything) && site.pool() == Some(&PYTORCH) => {
             vec!["look for a hook or a custom autograd function that keeps its own output, or a view of it".to_owned()]
         }
         Some(call) if site.role == Role::Program && tally.live.count > 0 && scope.is_native => {

@@ -70,6 +70,9 @@ impl Scope<'_> {
             Some(Extent::Everything) => {
                 "no Python object reaches them, so native code holds them, such as an autograd node"
             }
+            Some(Extent::WithoutSavedTensors) => {
+                "holder unknown: before PyTorch 2.8, the search cannot see what an autograd graph has saved"
+            }
             Some(Extent::OwnVariables) => {
                 "no Python object of yours reaches them; time ran out before installed packages' were searched"
             }

@@ -96,11 +96,7 @@ impl Holders {
         let sighting = Sighting { holder, objects: seen.count };
         let replaces = match searches.written.get(&site) {
             Some((earlier, bytes)) if *earlier == sighting || seen.bytes < bytes / 2 => false,
-            Some((earlier, _))
-                if earlier.holder.is_known() && sighting.holder.searched == Some(Extent::OwnVariables) =>
-            {
-                false
-            }
+            Some((earlier, _)) if earlier.holder.is_known() && is_partial(&sighting.holder) => false,
             // What a variable held while it piled up was no garbage then, though its function has since returned.
             Some((earlier, bytes))
                 if is_cycle(&sighting.holder) && seen.bytes / 2 <= *bytes && earlier.objects >= NOTABLE.count =>
@@ -122,6 +118,10 @@ impl Holders {
             .accounts
             .resident_by_site(|account| account.operation.kind.may_have_holder() && account.is_programs())
     }
+}
+
+fn is_partial(holder: &Holder) -> bool {
+    matches!(holder.searched, Some(Extent::OwnVariables | Extent::WithoutSavedTensors))
 }
 
 fn is_cycle(holder: &Holder) -> bool {
