@@ -154,6 +154,10 @@ api! {
         handle.fill(|| Ok(state().virtual_memory.adopt(None)))
     }
 
+    fn cuMulticastAddDevice @ 12010 (multicast: Handle, _ordinal: i32) {
+        state().virtual_memory.physical.get(multicast).map(drop)
+    }
+
     fn cuMulticastBindMem @ 12010 (multicast: Handle, offset: u64, handle: Handle) {
         bind(multicast, offset, handle)
     }

@@ -46,9 +46,13 @@ api! {
         | cuMemcpyHtoDAsync_v2 @ 3020 | cuMemcpyHtoDAsync_v2_ptsz @ 7000
         | cuMemcpyDtoHAsync_v2 @ 3020 | cuMemcpyDtoHAsync_v2_ptsz @ 7000
         | cuMemcpyDtoDAsync_v2 @ 3020 | cuMemcpyDtoDAsync_v2_ptsz @ 7000
-        | cuMemsetD8Async @ 3020 | cuMemsetD8Async_ptsz @ 7000
+        | cuMemsetD8Async @ 3020 | cuMemsetD8Async_ptsz @ 7000 | cuMemsetD32Async @ 3020
         (_to: u64, _from: u64, _bytes: u64, stream: Handle)
     {
+        transfer(stream)
+    }
+
+    fn cuStreamWriteValue32 @ 8000 (stream: Handle) {
         transfer(stream)
     }
 }

@@ -2,87 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::harness::{
-    CONTEXT_BYTES, GIB, MIB, Program, STAND_IN, assert_contains, assert_within, compile_as, file_and_line, source,
-};
-
-const TORCH_BACKENDS: [&str; 3] = ["", "expandable_segments:True", "backend:cudaMallocAsync"];
-
-fn torch(mode: &str, backend: &str) -> Program {
-    Program::with_flags("torch_tensors.c", &["-lc10_cuda", "-lc10"]).arg(mode).env("PYTORCH_CUDA_ALLOC_CONF", backend)
-}
+use crate::harness::{CONTEXT_BYTES, GIB, MIB, Program, STAND_IN, assert_contains, assert_within, compile_as, source};
 
 fn kaldi() -> Program {
     Program::with_flags("kaldi_matrices.cpp", &["-lkaldi-cudamatrix"]).env("SIMCUDA_DEVICES", "2")
-}
-
-#[test]
-fn the_line_that_keeps_tensors_is_blamed_and_not_the_one_that_grew_the_pool() {
-    for backend in TORCH_BACKENDS {
-        let run = torch("kept_outputs", backend).run_unchanged();
-        let finding = run.only_finding("growth");
-        assert!(run.names(finding, "@guilty") && !run.names(finding, "@innocent"), "{backend}");
-        assert_eq!(run.errors(), ["growth"], "{backend}");
-        let first_place = run.stderr.lines().find(|line| line.contains("-->")).unwrap();
-        assert_contains(first_place, &file_and_line("torch_tensors.c", "@guilty"));
-    }
-}
-
-#[test]
-fn tensors_are_blocks_and_are_never_added_to_their_segments() {
-    for backend in &TORCH_BACKENDS[..2] {
-        let run = torch("kept_outputs", backend).run();
-        let kept = run.site("block", "@guilty");
-        assert_eq!((kept.api.as_str(), kept.device, kept.verdict.as_str()), ("torch", Some(0), "growing"));
-        assert_eq!((kept.total(), kept.live(), kept.peak_bytes), ((300, 600 * MIB), (0, 0), 600 * MIB));
-        let segments = run.sites_at("device", "@innocent");
-        assert!(!segments.is_empty() && segments.iter().all(|site| site.role == "segment"), "{segments:#?}");
-        assert_eq!(run.sites_at("block", "@cpu").len(), 0);
-    }
-    let run = torch("out_of_memory", "").status(1).run();
-    assert_eq!(run.device(0).tracked_bytes, CONTEXT_BYTES + 64 * GIB);
-}
-
-#[test]
-fn a_healthy_programs_segments_are_no_leak() {
-    for backend in TORCH_BACKENDS {
-        let run = torch("healthy", backend).run_unchanged();
-        assert_eq!(run.complaints(), [""; 0], "{backend}");
-        assert_eq!(run.findings_of("opaque_pool").len(), 0, "{backend}");
-    }
-}
-
-#[test]
-fn pytorchs_failure_names_the_victim_and_the_holder() {
-    for backend in TORCH_BACKENDS {
-        let run = torch("out_of_memory", backend).status(1).run_unchanged();
-        let finding = run.only_finding("out_of_memory");
-        assert!(run.names(finding, "@victim") && run.names(finding, "@holder"), "{backend}");
-        let found = (finding.severity.as_str(), finding.number("requested_bytes"), finding.number("failures"));
-        assert_eq!(found, ("error", 40 * GIB, 1), "{backend}");
-        assert_eq!(run.findings_of("fragmentation").len(), 0, "{backend}");
-    }
-}
-
-#[test]
-fn fragmentation_names_the_small_blocks_that_pin_segments() {
-    let run = torch("fragmented", "").status(1).run();
-    let finding = run.finding("fragmentation", "@pin");
-    assert_eq!((finding.severity.as_str(), finding.number("idle_bytes")), ("warning", 78 * (GIB - 2 * MIB)));
-    run.finding("out_of_memory", "@large");
-}
-
-#[test]
-fn one_small_tensor_that_pins_most_of_the_device_is_fragmentation() {
-    let run = torch("one_pin", "").run();
-    assert_eq!(run.finding("fragmentation", "@only_pin").number("idle_bytes"), 47 * GIB - 20 * MIB);
-}
-
-#[test]
-fn under_pytorchs_own_limit_that_is_named_and_no_other_process() {
-    let run = torch("capped", "").run_unchanged();
-    assert_within(run.only_finding("out_of_memory").number("limit_bytes"), 7900 * MIB..=8 * GIB);
-    assert_contains(&run.stderr, "by set_per_process_memory_fraction");
 }
 
 #[test]
@@ -112,37 +35,12 @@ fn with_kaldis_cache_off_each_block_is_counted_once() {
 }
 
 #[test]
-fn a_pinned_tensor_has_its_own_line_and_size_and_its_rounding_has_a_row() {
-    let run = torch("pinned", "").run_unchanged();
-    let finding = run.only_finding("growth");
-    assert!(run.names(finding, "@sent") && !run.names(finding, "@staging"));
-    assert_contains(&finding.message, "pinned tensors");
-    assert_eq!(run.site("block", "@sent").total(), (100, 300 * MIB));
-    assert_contains(&run.stderr, "100 MiB  lost as PyTorch rounds");
-    assert_eq!(run.device(0).tracked_bytes, CONTEXT_BYTES);
-}
-
-#[test]
 fn pinned_tensors_are_seen_in_either_layout_of_a_unique_ptr() {
-    let run = torch("pinned", "").env("TORCH_LIBCXX", "1").run_unchanged();
-    assert_eq!((run.site("block", "@sent").total(), run.site("block", "@staging").live()), ((100, 300 * MIB), (0, 0)));
-}
-
-#[test]
-fn a_pool_that_keeps_every_size_is_named_with_the_line_that_grew_it() {
-    let run = torch("rising_sizes", "").run();
-    let (finding, all) = (run.finding("idle_pool", "@batch"), (100..260).step_by(4).sum::<u64>() * MIB);
-    assert_eq!((finding.number("idle_bytes"), run.complaints()), (all - 256 * MIB, vec!["idle_pool"]));
-    assert_contains(&finding.advice, "expandable_segments");
-    assert_eq!(run.device(0).held_peak_bytes, Some(CONTEXT_BYTES + all));
-}
-
-#[test]
-fn a_parents_idle_pool_is_a_finding_only_in_a_report_that_has_its_worker() {
-    let run = torch("idle_parent", "").run();
-    assert_eq!(run.complaints(), [""; 0]);
-    let parent = run.recorded().processes.into_iter().find(|process| process.pid == run.pid).unwrap();
-    assert_eq!(parent.finding("idle_pool", "@features").number("idle_bytes"), 8 * GIB);
+    let program = Program::with_flags("torch_notices.c", &["-lc10"]).arg("pinned");
+    for run in [program.run_unchanged(), program.env("TORCH_LIBCXX", "1").run_unchanged()] {
+        assert_eq!(run.site("block", "@sent").total(), (100, 300 * MIB));
+        assert_eq!(run.site("block", "@staging").live(), (0, 0));
+    }
 }
 
 pub fn jax_plugin(more_flags: &[&str]) -> PathBuf {

@@ -80,7 +80,7 @@ fn a_sites_key_is_its_own_and_the_same_in_every_run() {
 
 #[test]
 fn a_program_that_never_uses_cuda_leaves_no_trace() {
-    let run = Program::with_flags("torch_tensors.c", &["-lc10_cuda", "-lc10"]).run_unchanged();
+    let run = Program::with_flags("torch_notices.c", &["-lc10"]).run_unchanged();
     assert_eq!(run.stderr, "");
     assert_eq!((run.sandbox.list(""), run.sandbox.list("tmp")), (vec!["home".into(), "tmp".into()], vec![]));
 }

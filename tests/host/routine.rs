@@ -9,7 +9,7 @@ use crate::harness::{KIB, Process, Program, Sandbox, assert_within, compile, shi
 const STEPS: u64 = 5003;
 
 fn program(mode: &str) -> Program {
-    Program::with_flags("routine_blocks.c", &["-lc10_cuda", "-lc10", "-lcudart"]).arg(mode)
+    Program::with_flags("routine_blocks.c", &["-lc10"]).arg(mode)
 }
 
 #[track_caller]

@@ -77,7 +77,7 @@ fn as_a_later_release_might_write(record: &[u8]) -> Vec<u8> {
 
 #[test]
 fn unknown_entries_and_fields_leave_the_findings_as_they_are_and_get_a_note() {
-    let run = Program::with_flags("torch_tensors.c", &["-lc10_cuda", "-lc10"]).arg("fragmented").status(1).run();
+    let run = Program::new("announced_pools.c").env("SIMCUDA_DEVICES", "2").status(1).run();
     let record = format!("records/{}", run.sandbox.list("records")[0]);
     let later = as_a_later_release_might_write(&fs::read(run.sandbox.path(&record)).unwrap());
     fs::write(run.sandbox.path("later.culeak"), later).unwrap();

@@ -1,5 +1,4 @@
 // Makes so many blocks from each line that the library has long known the line by the last of them.
-#include <cuda_runtime.h>
 #include <errno.h>
 #include <host.h>
 #include <pthread.h>
@@ -12,13 +11,15 @@
 enum { STEPS = 5003, THREADS = 4 };
 
 // The two lines have the same depth, and the order between them never settles.
-static void *train(void *device) {
-  MUST(cudaSetDevice((long)device));
+static void *train(void *ordinal) {
+  int device = (long)ordinal;
+  uint64_t passing = (device + 1) * GiB;
+  open_device(device);
   for (unsigned step = 0; step < STEPS; step++) {
     errno = EDOM;
-    void *passing = torch_empty(4 * KiB);  // @passing
-    if (step * step % 7 < 2) torch_empty(KiB);  // @kept
-    torch_delete(passing);
+    torch_report(passing, 4 * KiB, device);  // @passing
+    if (step * step % 7 < 2) torch_report(passing + (4 + step) * KiB, KiB, device);  // @kept
+    torch_report(passing, -4 * KiB, device);
     CHECK(step < 10 || step % 1000 || errno == EDOM);
   }
   return NULL;

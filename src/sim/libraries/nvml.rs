@@ -82,6 +82,23 @@ fn take_time() {
     }
 }
 
+/// Each entry has so many `words`.
+fn list_users(device: usize, count: Option<&mut u32>, entries: *mut u64, words: usize) -> Result {
+    take_time();
+    let (count, users) = (count.ok_or(INVALID_ARGUMENT)?, users(device)?);
+    let room = std::mem::replace(count, users.len() as u32);
+    if room < *count || (entries.is_null() && *count > 0) {
+        return Err(INSUFFICIENT_SIZE);
+    }
+    for (index, (pid, bytes)) in users.into_iter().enumerate() {
+        // The pid, its bytes, two MIG instances, and the bytes that are protected.
+        let entry = [pid.into(), bytes, u64::MAX, 0];
+        // SAFETY: the caller has room for them all, unless the overrun is what is being simulated.
+        unsafe { entries.add(index * words).copy_from_nonoverlapping(entry.as_ptr(), words) };
+    }
+    Ok(())
+}
+
 library! {
     fn nvmlInit_v2 | nvmlInitWithFlags() {
         if *MODE == "off" { Err(DRIVER_NOT_LOADED) } else { Ok(()) }
@@ -104,6 +121,16 @@ library! {
         // SAFETY: NVML's callers pass a string that ends in NUL.
         let wanted = unsafe { CStr::from_ptr(wanted) }.to_string_lossy();
         *device = (0..).map_while(uuid).position(|uuid| uuid == wanted).ok_or(NOT_FOUND)? + 1;
+        Ok(())
+    }
+
+    fn nvmlDeviceGetHandleByPciBusId_v2(address: *const c_char, device: Option<&mut usize>) {
+        let device = device.filter(|_| !address.is_null()).ok_or(INVALID_ARGUMENT)?;
+        // SAFETY: NVML's callers pass a string that ends in NUL.
+        let address = unsafe { CStr::from_ptr(address) }.to_string_lossy();
+        // The address is DOMAIN:BUS:DEVICE, and each device is on the bus of its ordinal.
+        let bus = address.split(':').nth(1).ok_or(INVALID_ARGUMENT)?;
+        *device = usize::from_str_radix(bus, 16).map_err(|_| INVALID_ARGUMENT)? + 1;
         Ok(())
     }
 
@@ -131,22 +158,20 @@ library! {
         Err(NOT_SUPPORTED)
     }
 
+    // PyTorch does not start unless these are there.
+    fn nvmlDeviceGetNvLinkRemoteDeviceType | nvmlDeviceGetNvLinkRemotePciInfo_v2 | nvmlDeviceGetGpuFabricInfoV
+        | nvmlSystemGetCudaDriverVersion_v2 ()
+    {
+        Err(NOT_SUPPORTED)
+    }
+
+    fn nvmlDeviceGetComputeRunningProcesses(device: usize, count: Option<&mut u32>, entries: *mut u64) {
+        list_users(device, count, entries, 2)
+    }
+
     fn nvmlDeviceGetComputeRunningProcesses_v2 | nvmlDeviceGetComputeRunningProcesses_v3
         (device: usize, count: Option<&mut u32>, entries: *mut u64)
     {
-        take_time();
-        let (count, users) = (count.ok_or(INVALID_ARGUMENT)?, users(device)?);
-        let room = std::mem::replace(count, users.len() as u32);
-        if room < *count || (entries.is_null() && *count > 0) {
-            return Err(INSUFFICIENT_SIZE);
-        }
-        let words = if *MODE == "early_535" { 4 } else { 3 };
-        for (index, (pid, bytes)) in users.into_iter().enumerate() {
-            // The pid, its bytes, two MIG instances, and the bytes that are protected.
-            let entry = [pid.into(), bytes, u64::MAX, 0];
-            // SAFETY: the caller has room for them all, unless the overrun is what is being simulated.
-            unsafe { entries.add(index * words).copy_from_nonoverlapping(entry.as_ptr(), words) };
-        }
-        Ok(())
+        list_users(device, count, entries, if *MODE == "early_535" { 4 } else { 3 })
     }
 }

@@ -26,9 +26,9 @@ fn folded_adds_the_ranks_up_and_keeps_each_name_one_frame() {
 
 #[test]
 fn folded_keeps_what_grew_and_was_freed_at_the_end_and_leaves_out_segments() {
-    let run = Program::with_flags("torch_tensors.c", &["-lc10_cuda", "-lc10"]).arg("kept_outputs").run();
+    let run = Program::new("kept_blocks.c").run();
     let stacks = text(&run, "folded", &[]);
-    assert_eq!(figures(&stacks, &[";torch "]), [600 * MIB]);
+    assert_eq!(figures(&stacks, &[";slots "]), [600 * MIB]);
     assert_eq!(figures(&stacks, &[]).iter().sum::<u64>(), CONTEXT_BYTES + 600 * MIB);
 }
 

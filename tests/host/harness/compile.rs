@@ -14,7 +14,7 @@ pub fn source(name: &str) -> PathBuf {
 }
 
 /// Builds a program, or a library if given `-shared`, with debug information and against whichever simulated
-/// libraries it uses. Stand-ins are linked by flag: `-lcudart`, `-lcudart_static`, `-lc10_cuda`, `-lkaldi-cudamatrix`.
+/// libraries it uses. Stand-ins are linked by flag: `-lcudart`, `-lcudart_static`, `-lc10`, `-lkaldi-cudamatrix`.
 pub fn compile(name: &str, flags: &[&str]) -> PathBuf {
     compile_as(name, Path::new(name).file_stem().unwrap().to_str().unwrap(), flags)
 }

@@ -25,7 +25,7 @@ pub use process::{Sandbox, Started};
 pub use program::{Program, Run, shim};
 pub use report::{Process, Report, Site, file_and_line};
 pub use secrets::Secret;
-pub use toolkit::{STAND_IN, early_535_nvml, toolkit};
+pub use toolkit::{STAND_IN, early_535_nvml, libraries_for_wheel, toolkit};
 
 pub const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;

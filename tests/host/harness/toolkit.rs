@@ -42,7 +42,8 @@ pub const STAND_IN: &[&str] = &["-O2", "-g0", "-fno-optimize-sibling-calls"];
 
 pub fn toolkit() -> &'static Path {
     static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-        let listed = ["/tests/standins", "/tests/standins/include"].map(|folder| fs::read_dir(source(folder)).unwrap());
+        let listed =
+            ["", "include", "wheel"].map(|folder| fs::read_dir(source("/tests/standins").join(folder)).unwrap());
         let mut inputs: Vec<_> = listed.into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
         inputs.extend([DRIVER, LIBRARIES].map(PathBuf::from));
         inputs.extend(["toolkit.rs", "compile.rs"].map(|name| source("/tests/host/harness").join(name)));
@@ -59,6 +60,14 @@ pub fn early_535_nvml() -> PathBuf {
         "nvmlInit*; nvmlShutdown; nvmlDeviceGetCo*; nvmlDeviceGetHandle*; nvmlDeviceGetMemory*; nvmlDeviceGetUUID";
     let library = Simulated { soname: "libnvidia-ml.so.1", exports, versioned: false, linked: false };
     cached("nvml", toolkit(), |folder| link_simulated(folder, &library))
+}
+
+/// A folder with what this Python's CUDA wheel of PyTorch needs, beyond the toolkit.
+pub fn libraries_for_wheel(python: &Path) -> PathBuf {
+    let installed = python.symlink_metadata().unwrap().modified().unwrap();
+    cached("wheel", (toolkit(), python, installed), |folder| {
+        succeed(Command::new(python).arg(source("/tests/standins/wheel/link.py")).arg(toolkit()).arg(folder));
+    })
 }
 
 fn build(folder: &Path) {
@@ -80,8 +89,7 @@ fn build(folder: &Path) {
     succeed(Command::new("ar").current_dir(folder).args(["rcs", "libcudart_static.a", "cudart.o"]));
     shared("cudart.c", "libcudart.so.13", &["-ldl"]);
     link(folder, "libcudart.so", "libcudart.so.13");
-    shared("c10.cpp", "libc10.so", &[]);
-    shared("c10_cuda.cpp", "libc10_cuda.so", &["-lc10", "-lcudart", "-lcuda"]);
+    shared("c10.cpp", "libc10.so", &["-lcuda"]);
     shared("kaldi.cpp", "libkaldi-cudamatrix.so", &["-lcudart"]);
 }
 

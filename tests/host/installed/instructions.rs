@@ -29,7 +29,7 @@ fn a_tensor_a_free_and_a_launch_take_few_instructions() {
         .fold(Program::at("valgrind"), Program::arg)
         .arg(paths("TEST_PYTHONS").pop().unwrap())
         .arg(source("python/routine_calls.py"))
-        .arg(compile("routine_calls.cpp", &["-shared", "-lc10_cuda", "-lc10"]));
+        .arg(compile("routine_calls.cpp", &["-shared", "-lc10"]));
     let (bare, watched) = (program.run_bare(), program.run());
     assert_eq!(watched.site("block", "@tensor").total_count, BATCHES as u64 * CALLS_IN_A_BATCH);
     for (call, (name, most)) in MOST_INSTRUCTIONS.into_iter().enumerate() {

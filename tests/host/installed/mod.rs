@@ -4,7 +4,9 @@
 //! |---|---|
 //! | `TEST_PYTHONS` | the Pythons to try, with pytest and pytest-xdist, separated by colons |
 //! | `TEST_FRAME_PYTHONS` | a Python for each layout of frames, separated by colons. It ends with the newest free-threaded one, then the newest with the GIL |
-//! | `TEST_TORCH_PYTHON` | a Python with PyTorch 2.8 or later, for the CPU |
+//! | `TEST_TORCH_PYTHON` | a Python with PyTorch's CUDA wheel, and without NVIDIA's libraries |
+//! | `TEST_BINDINGS_PYTHON` | a Python with cuda-bindings |
+//! | `TEST_RMM_LIBRARY` | RMM's `librmm.so` |
 //! | `TEST_TENSORFLOW_PYTHON` | a Python with TensorFlow, for the CPU |
 //! | `TEST_JAX_PLUGINS` | files of JAX's CUDA plugin, separated by colons |
 //! | `TEST_UNKNOWN_PYTHON` | a Python that the library cannot read, such as 3.8 |
@@ -23,7 +25,7 @@ mod julia_collector;
 mod mounts;
 mod package;
 mod python;
-mod pytorch_symbols;
+mod pytorch;
 mod sanitizers;
 mod secrets;
 

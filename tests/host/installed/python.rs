@@ -175,18 +175,17 @@ fn workers_that_are_terminated_are_clean_under_run_and_one_that_crashes_is_not()
 
 #[test]
 #[ignore = "needs Python"]
-fn the_report_leads_with_the_line_that_kept_tensors_and_folds_the_interpreter() {
-    for python in pythons("python/kept_tensors.py") {
+fn the_report_leads_with_the_line_that_kept_buffers_and_folds_the_interpreter() {
+    for python in pythons("python/kept_buffers.py") {
         let run = python.run();
         assert!(run.names(run.only_finding("growth"), "@guilty"));
         assert_eq!((run.errors(), run.rules_at("@guilty")), (vec!["growth"], vec!["growth"]));
         let first_place = run.stderr.lines().find(|line| line.contains("-->")).unwrap();
-        assert_contains(first_place, &format!("{} in main", file_and_line("python/kept_tensors.py", "@guilty")));
-        assert_contains(&run.stderr, "outputs.append(torch.torch_empty(2 * MiB))");
-        assert_contains(&run.stderr, &file_and_line("python/kept_tensors.py", "@main"));
+        assert_contains(first_place, &format!("{} in main", file_and_line("python/kept_buffers.py", "@guilty")));
+        assert_contains(&run.stderr, "take(2 * MiB)");
+        assert_contains(&run.stderr, &file_and_line("python/kept_buffers.py", "@main"));
         assert_lacks(&run.stderr, "PyEval");
-        assert_lacks(&run.stderr, "DeviceCachingAllocator");
-        assert_contains(&python.env("CULEAK_FRAMES", "all").run().stderr, "DeviceCachingAllocator");
+        assert_contains(&python.env("CULEAK_FRAMES", "all").run().stderr, "PyEval");
     }
 }
 

@@ -1,5 +1,4 @@
-// The stand-ins for PyTorch's libc10.so and libc10_cuda.so. The C functions do for a test what tensors do for a user.
-// PYTORCH_CUDA_ALLOC_CONF may be expandable_segments:True or backend:cudaMallocAsync.
+// The stand-in for PyTorch's libc10.so, for tests of the library's own mechanics. Tests of PyTorch's pools use the real one.
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
@@ -12,7 +11,6 @@ struct Device {
   int8_t index;
 };
 void reportMemoryUsageToProfiler(void *pointer, int64_t bytes, size_t allocated, size_t reserved, Device);
-void reportOutOfMemoryToProfiler(int64_t bytes, size_t allocated, size_t reserved, Device);
 
 struct DataPtr {
   void *data;
@@ -27,22 +25,16 @@ struct HostAllocator {
   virtual c10::DataPtr allocate(size_t bytes) = 0;
 };
 void setHostAllocator(c10::DeviceType, HostAllocator *, uint8_t priority);
-HostAllocator *getHostAllocator();
 }  // namespace at
 
 extern "C" {
 #endif
 
-// On the runtime's current device. Null when out of memory.
-void *torch_empty(size_t bytes);
-void torch_delete(void *tensor);
-void torch_empty_cache(void);
-void torch_set_memory_fraction(double fraction);
-// A pinned tensor, which the pool rounds up to a power of two.
+// Tells the profiler of a tensor, or with negative bytes of its end. Device -1 is the CPU.
+void torch_report(uint64_t address, int64_t bytes, int device);
+// Needs a current context.
 void *torch_pinned(size_t bytes);
 void torch_delete_pinned(void *tensor);
-// Makes and frees a CPU tensor.
-void torch_use_cpu_tensor(size_t bytes);
 // The reports that have reached the profiler.
 long torch_profiler_events(void);
 

@@ -2,6 +2,7 @@ use std::fs;
 
 use super::{script, under_run, with_holders};
 use crate::harness::{Program, assert_contains, assert_lacks, file_and_line};
+use crate::installed::pytorch::torch_under_run;
 
 /// Each line of the script that ends in a comment must get that comment as its holder.
 fn check_comments(python: Program, name: &str) -> String {
@@ -105,26 +106,19 @@ fn keys_that_may_be_secrets_are_masked_and_ordinary_ones_are_not() {
 #[test]
 #[ignore = "needs PyTorch"]
 fn tensors_are_found_in_graphs_modules_and_gradients() {
-    for python in under_run("TEST_TORCH_PYTHON", &["--holders"]) {
-        let report = check_comments(python.arg(script("tensors.py")), "tensors.py");
-        assert_contains(&report, "held by the autograd graph of total");
-        assert_contains(&report, "keep that tensor's .detach()");
-        assert_contains(&report, "through a view of 96 B, which holds on to all its 4 KiB");
-    }
+    let report = check_comments(torch_under_run(&["--holders"]).arg(script("tensors.py")), "tensors.py");
+    assert_contains(&report, "held by the autograd graph of total");
+    assert_contains(&report, "keep that tensor's .detach()");
+    assert_contains(&report, "through a view of 96 B, which holds on to all its 4 KiB");
 }
 
 #[test]
 #[ignore = "needs Python and PyTorch"]
 fn what_another_thread_is_freeing_or_changing_is_left_alone() {
-    let cases = [
-        ("TEST_PYTHONS", "dangling_field"),
-        ("TEST_TORCH_PYTHON", "dying_gradient"),
-        ("TEST_TORCH_PYTHON", "late_backward"),
-    ];
-    for (pythons, case) in cases {
-        for python in under_run(pythons, &[]) {
-            assert_lacks(&python.arg(script("midway.py")).arg(case).run_bare().stderr, "Traceback");
-        }
+    let plain = under_run("TEST_PYTHONS", &[]).into_iter().map(|python| (python, "dangling_field"));
+    let with_torch = ["dying_gradient", "late_backward"].map(|case| (torch_under_run(&[]), case));
+    for (python, case) in plain.chain(with_torch) {
+        assert_lacks(&python.arg(script("midway.py")).arg(case).run_bare().stderr, "Traceback");
     }
 }
 
@@ -190,7 +184,7 @@ fn without_the_flag_there_is_no_search_and_the_report_offers_one() {
 #[ignore = "needs Python"]
 fn a_python_that_ignores_the_environment_gets_a_note() {
     for python in under_run("TEST_PYTHONS", &["--holders= Yes"]) {
-        let run = python.arg("-EB").arg(crate::harness::source("python/kept_tensors.py")).run_bare();
+        let run = python.arg("-EB").arg(crate::harness::source("python/kept_buffers.py")).run_bare();
         assert_contains(&run.stderr, "no holders were sought");
     }
 }

@@ -15,14 +15,14 @@ use std::path::{Path, PathBuf};
 
 use crate::harness::{Program, source};
 
-const CULEAK: &str = env!("CARGO_BIN_EXE_culeak");
+pub const CULEAK: &str = env!("CARGO_BIN_EXE_culeak");
 
 fn script(name: &str) -> PathBuf {
     source(&format!("python/package/{name}"))
 }
 
 /// With the package and the stand-ins importable, and the command on `PATH`, as after an install.
-fn installed(program: impl Into<PathBuf>) -> Program {
+pub fn installed(program: impl Into<PathBuf>) -> Program {
     let packages = [source("/python"), source("/tests/standins/site-packages")];
     let path = env::var_os("PATH").unwrap();
     let path = [Path::new(CULEAK).parent().unwrap().to_owned()].into_iter().chain(env::split_paths(&path));

@@ -2,15 +2,15 @@
 
 use serde_json::Value;
 
-use super::{script, under_run};
-use crate::harness::{
-    Program, Run, STAND_IN, assert_contains, assert_lacks, assert_within, compile, file_and_line, shim,
-};
+use super::script;
+use crate::harness::{MIB, Program, Run, assert_contains, assert_lacks, assert_within, file_and_line};
+use crate::installed::pytorch::torch_under_run;
+
+/// Enough for the context, cuBLAS and the small batches.
+const CAPACITY: u64 = 1100 * MIB;
 
 pub fn training(flags: &[&str], mode: &str) -> Program {
-    let stand_in = compile("/tests/standins/cpu_as_gpu.cpp", &[&["-shared"], STAND_IN].concat());
-    let python = under_run("TEST_TORCH_PYTHON", flags).remove(0).arg(script("purposes.py")).arg(mode);
-    python.env("LD_PRELOAD", std::env::join_paths([shim(), &stand_in]).unwrap())
+    torch_under_run(flags).arg(script("purposes.py")).arg(mode).env("SIMCUDA_CAPACITY", CAPACITY.to_string())
 }
 
 #[track_caller]
@@ -33,7 +33,8 @@ fn the_peak_is_divided_as_the_models_own_tensors_are() {
         let process = run.recorded().only();
         assert_as_the_model_says(&run, &process.device(0).purposes, &["weights", "gradients", "optimizer"]);
         assert_eq!(process.site("block", "@frozen").purpose.as_deref(), Some("weights"));
-        assert_contains(&run.stderr, "Its tensors then: 72 MiB optimizer, 40 MiB weights, 36 MiB gradients");
+        assert_contains(&run.stderr, "72 MiB optimizer, 40 MiB weights");
+        assert_contains(&run.stderr, ", 36 MiB gradients");
         assert_contains(&run.stderr, "The largest holders of what was left");
     }
 }

@@ -1,6 +1,5 @@
-"""Trains a small model, with PyTorch's CPU tensors standing in for a GPU's. It prints its own figures as JSON."""
+"""Trains a small model, and prints its own figures as JSON."""
 
-import ctypes
 import json
 import sys
 
@@ -9,15 +8,14 @@ from torch import nn
 from torch.utils.checkpoint import checkpoint
 
 mode = sys.argv[1]
-ctypes.CDLL(None).set_limit(ctypes.c_size_t(300 << 20))
 
 
 class Block(nn.Module):
     def __init__(self):
         super().__init__()
         self.mix = nn.Linear(512, 512)
-        self.mlp = nn.Sequential(nn.Linear(512, 2048), nn.GELU(), nn.Linear(2048, 512))
-        self.scale = nn.Parameter(torch.ones(512, 512), requires_grad=False)  # @frozen
+        self.mlp = nn.Sequential(nn.Linear(512, 2048), nn.GELU(), nn.Linear(2048, 512, device="cuda"))
+        self.scale = nn.Parameter(torch.ones(512, 512, device="cuda"), requires_grad=False)  # @frozen
 
     def forward(self, values):
         values = self.mix(values)  # @mix
@@ -36,7 +34,7 @@ class Model(nn.Module):
 
 
 def size(tensors):
-    return sum(tensor.nbytes for tensor in tensors)
+    return sum(tensor.numel() * tensor.element_size() for tensor in tensors)
 
 
 def finish_gradient():
@@ -45,11 +43,11 @@ def finish_gradient():
     weight.grad = weight.grad / 2
 
 
-model, kept = Model(), []
+model, kept = Model().cuda(), []
 trained = [weight for weight in model.parameters() if weight.requires_grad]
 optimizer = torch.optim.AdamW(trained)
-for step in range(40 if mode == "keeps" else 4):
-    loss = model(torch.randn(4096 if mode == "fails" and step == 3 else 8, 512)).mean()
+for step in range(100 if mode == "keeps" else 4):
+    loss = model(torch.randn(8192 if mode == "fails" and step == 3 else 8, 512, device="cuda")).mean()
     if mode == "callback":
         loss.register_hook(lambda _: torch.autograd.Variable._execution_engine.queue_callback(finish_gradient))
     loss.backward()  # @backward

@@ -1,16 +1,17 @@
 // Runs that are hard to show, each named by the argument.
 #include <host.h>
-#include <torch.h>
+
+#include "../../../../../include/culeak.h"
 
 // The peak is over within one tick, beside a pool that is partly idle. Failures crowd the end.
 static void spike(void) {
-  CUdeviceptr buffer;
-  torch_delete(torch_empty(52 * MiB));
-  CHECK(torch_empty(2 * MiB));
+  CUdeviceptr segment, buffer;
+  MUST(cuMemAlloc_v2(&segment, 52 * MiB));
+  culeak_block_made("slots", segment, 2 * MiB);
   for (int step = 0; step < 1000; step++) {
     MUST(cuMemAlloc_v2(&buffer, step == 301 ? 4 * GiB : MiB));
     MUST(cuMemFree_v2(buffer));
-    if (step == 700) CHECK(torch_empty(40 * MiB));
+    if (step == 700) culeak_block_made("slots", segment + 2 * MiB, 40 * MiB);
     if (step == 970 || step == 980) EXPECT(cuMemAlloc_v2(&buffer, 200 * GiB), CUDA_ERROR_OUT_OF_MEMORY);
     if (step == 990 || step == 999) EXPECT(cuMemAlloc_v2(&buffer, 300 * GiB), CUDA_ERROR_OUT_OF_MEMORY);
     usleep(200);
