@@ -13,8 +13,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::secrets;
-
 const CYCLE: &str = "a cycle that awaits the collector";
 
 /// With no path, the holder is unknown.
@@ -116,7 +114,7 @@ pub enum Step {
     Attribute {
         name: String,
     },
-    /// The key is written as in the program's language. It is `None` if it differs between the objects, or is secret.
+    /// The key is written as in the program's language. It is `None` if it differs between the objects, or is masked.
     Item {
         name: Option<String>,
     },
@@ -199,7 +197,6 @@ impl Holder {
 
     /// Format 1 has only the words. They are kept as they are, and what the first of them say becomes a step again.
     pub(crate) fn from_sentence(sentence: &str) -> Self {
-        let sentence = secrets::Masker::new().code(sentence);
         let words = |text: &str| Step::Words { name: text.to_owned() };
         let around = [Step::AutogradGraph, Step::Traceback, Step::Cache]
             .into_iter()
@@ -208,7 +205,7 @@ impl Holder {
             _ if sentence.is_empty() => return Self::default(),
             (Some(path), _) => path,
             (None, Some(rest)) => vec![Step::Cycle { name: None }, words(rest)],
-            (None, None) => vec![words(&sentence)],
+            (None, None) => vec![words(sentence)],
         };
         Self::at(vec![path])
     }

@@ -48,15 +48,3 @@ pub(crate) fn mask_snapshot(snapshot: &mut Snapshot) {
     }
     source::mask_recorded_lines(snapshot);
 }
-
-/// For the sentences of format 1.
-#[derive(Default)]
-pub struct Masker;
-impl Masker {
-    pub fn new() -> Self {
-        Self
-    }
-    pub fn code(&self, text: &str) -> String {
-        holders::mask_sentence(text)
-    }
-}
