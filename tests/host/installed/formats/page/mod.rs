@@ -25,7 +25,7 @@ fn browse_two_ranks(script: &str) {
 }
 
 fn shape(name: &str) -> Program {
-    Program::with_flags(SHAPES, &["-lc10_cuda", "-lc10"]).arg(name)
+    Program::new(SHAPES).arg(name)
 }
 
 #[test]

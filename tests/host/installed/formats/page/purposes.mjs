@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { given, visit } from "./browser.mjs";
 
 const parts = given.division.split("\n").map((row) => /(?<size>\S+ \w+) +(?<purpose>\w+)/.exec(row).groups);
-assert.deepEqual(parts.map((part) => part.purpose), ["optimizer", "weights", "gradients", "other"]);
+assert.deepEqual(parts.map((part) => part.purpose), ["optimizer", "weights", "other", "gradients"]);
 
 await visit("the chart by purpose and by layer", async ({ find, sees }) => {
   const total = await find(".peak h3").innerText();
@@ -25,7 +25,7 @@ await visit("the chart by purpose and by layer", async ({ find, sees }) => {
 
 await visit("the flame graph by purpose and by layer", async ({ page, find, sees, press }) => {
   await find("#flame button", "By purpose").click();
-  for (const { size, purpose } of parts.slice(0, 3)) await sees(`g.frame[aria-label^='${purpose}, ${size}']`);
+  for (const { size, purpose } of parts) await sees(`g.frame[aria-label^='${purpose}, ${size}']`);
   await find("g.frame[name=gradients]").click();
   await press("ArrowDown");
   await sees("g.frame:focus", "model.layers[…].mlp");
