@@ -114,10 +114,21 @@ pub enum Note {
     },
     /// The process runs a Julia whose frames and collector cannot be read.
     UnknownJulia,
-    /// The program obtained a variant of a hooked function that is passed through unrecorded.
+    /// The program called a variant of a hooked function that is passed through unrecorded.
     Unwatched {
         function: String,
     },
+    /// A framework is loaded that lacks a function which the library hooks.
+    Unhooked {
+        framework: String,
+        consequence: String,
+    },
+    /// The driver could not be asked for kernels' arguments, so what a launch used is not known.
+    ArgumentsUnread {
+        reason: String,
+    },
+    /// After the driver had shut down, more was taken to be freed than there were calls known to be frees.
+    UnprovenFrees,
     /// New stacks past the limit were counted together, in sites without frames.
     SiteLimit {
         limit: u64,

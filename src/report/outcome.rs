@@ -74,6 +74,7 @@ impl Report {
                         note,
                         Note::OnlyACopy
                             | Note::Unwatched { .. }
+                            | Note::UnprovenFrees
                             | Note::SiteLimit { .. }
                             | Note::Skipped { sites: 1.., .. }
                     )

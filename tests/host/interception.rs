@@ -85,3 +85,27 @@ fn the_driver_is_asked_questions_and_given_no_extra_work() {
         assert_eq!(watched, bare, "{name}");
     }
 }
+
+#[test]
+fn a_framework_whose_hooks_do_not_bind_is_named_with_what_is_lost() {
+    let notes = |sonames: &[&str]| {
+        let library = |soname| compile("plugin.c", &["-shared", &format!("-Wl,-soname,{soname}")]);
+        sonames.iter().map(library).fold(Program::new("newer_framework.c"), Program::arg).run().stderr
+    };
+    let of_pytorch = notes(&["libc10.so", "libc10_cuda.so", "libtorch_cpu.so"]);
+    for loss in
+        ["its tensors are not seen", "gradients have no line of yours", "its pinned tensors show only as segments"]
+    {
+        assert_eq!(
+            of_pytorch.matches(&format!("this PyTorch lacks a function that culeak hooks, so {loss}")).count(),
+            1
+        );
+    }
+    for (soname, name) in
+        [("librmm.so", "RMM"), ("libtensorflow_framework.so.2", "TensorFlow"), ("libkaldi-cudamatrix.so", "Kaldi")]
+    {
+        assert!(notes(&[soname]).contains(&format!("this {name} lacks a function")), "{name}");
+    }
+    // One for the CPU alone loses nothing.
+    assert!(!notes(&["libc10.so", "libtorch_cpu.so"]).contains("lacks a function"));
+}

@@ -87,3 +87,10 @@ fn a_late_cuda_free_counts_though_it_never_reaches_the_driver() {
         assert_eq!(run.site("device", "@copied").live(), (1, MIB), "{runtime}");
     }
 }
+
+#[test]
+fn a_late_call_that_has_no_name_is_not_proven_to_be_a_free() {
+    let run = Program::with_flags("late_runtime_free.cpp", &["-lcudart_static", "-s"]).arg("only_copied").run();
+    assert_eq!(run.recorded().outcome, "unsure");
+    assert!(run.stderr.contains("after the driver had shut down"));
+}

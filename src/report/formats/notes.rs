@@ -66,7 +66,18 @@ pub fn describe(note: &Note) -> Option<String> {
         Note::UnknownJulia => {
             "this Julia's frames or its collector cannot be read, so lines may be missing; culeak needs 1.10 or later".to_owned()
         }
-        Note::Unwatched { function } => format!("the program obtained {function}, whose calls are not recorded"),
+        Note::Unwatched { function } => format!("calls of {function} were not recorded"),
+        Note::Unhooked { framework, consequence } => {
+            format!("this {framework} lacks a function that culeak hooks, so {consequence}")
+        }
+        Note::ArgumentsUnread { reason } => {
+            format!("kernels' arguments were not read, since {reason}; so memory in use cannot be told from forgotten memory")
+        }
+        Note::UnprovenFrees => {
+            "a destructor called the CUDA runtime after the driver had shut down, and some memory counts as freed without proof; \
+             free it before main returns, or do not strip the program"
+                .to_owned()
+        }
         Note::SiteLimit { limit } => {
             format!("stacks past the first {} were counted together, without frames", number(*limit))
         }

@@ -16,6 +16,7 @@ pub mod real;
 pub mod redirect;
 mod scopes;
 pub mod unexported;
+pub mod unhooked;
 pub mod unwatched;
 
 pub use hook::Hook;

@@ -16,6 +16,7 @@ use linkme::distributed_slice;
 use crate::guest::{contain, keep_errno};
 use crate::intercept::{Any, Call, Missing, Ptr, hooks};
 use crate::ledger::{Account, Node};
+use crate::loader::unhooked::{EXPECTED, Expected, Loss};
 use crate::loader::{HOOK_PREFIXES, modules};
 use crate::recorder::{Engine, InHook, Thread};
 use crate::session;
@@ -24,6 +25,28 @@ use crate::session;
 static ENGINE: &str = "_ZN5torch8autograd6Engine";
 #[distributed_slice(HOOK_PREFIXES)]
 static EDGE: &str = "_ZN5torch8autograd4impl17set_gradient_edge";
+
+#[distributed_slice(EXPECTED)]
+static EXPORTS: &[Expected] = &[
+    Expected {
+        gpu_library: "libc10_cuda.",
+        library: "libtorch_cpu.",
+        hook: "Engine7execute",
+        loss: Loss { framework: "PyTorch", consequence: "gradients have no line of yours" },
+    },
+    Expected {
+        gpu_library: "libc10_cuda.",
+        library: "libtorch_cpu.",
+        hook: "Engine17evaluate_function",
+        loss: Loss { framework: "PyTorch", consequence: "gradients have no line of yours" },
+    },
+    Expected {
+        gpu_library: "libc10_cuda.",
+        library: "libtorch_cpu.",
+        hook: "set_gradient_edge",
+        loss: Loss { framework: "PyTorch", consequence: "--holders cannot give a gradient its forward line" },
+    },
+];
 
 /// A `std::vector`.
 #[repr(C)]

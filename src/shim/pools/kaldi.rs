@@ -5,11 +5,20 @@ use linkme::distributed_slice;
 
 use crate::intercept::{Any, Call, Handle, Ptr, hooks};
 use crate::ledger::Key;
+use crate::loader::unhooked::{EXPECTED, Expected, Loss};
 use crate::recorder::{InHook, Placement, Scope};
 
 #[distributed_slice(crate::loader::HOOK_PREFIXES)]
 static PREFIX: &str = "_ZN5kaldi17CuMemory";
 static POOL: &Blocks = &KALDI.blocks;
+
+#[distributed_slice(EXPECTED)]
+static EXPORTS: &[Expected] = &[Expected {
+    gpu_library: "libkaldi-cudamatrix.",
+    library: "libkaldi-cudamatrix.",
+    hook: "Allocator6Malloc",
+    loss: Loss { framework: "Kaldi", consequence: "its matrices are not seen, and its pool shows only as segments" },
+}];
 
 hooks! {
     fn _ZN5kaldi17CuMemoryAllocator6MallocEm(allocator: Any, bytes: u64) -> Handle = |call| allocate(call, &|| bytes);

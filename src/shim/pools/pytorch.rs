@@ -6,6 +6,7 @@ use linkme::distributed_slice;
 use super::calls;
 use crate::guest::{contain, keep_errno, stop};
 use crate::intercept::{Call, Handle, hook, hooks};
+use crate::loader::unhooked::{EXPECTED, Expected, Loss};
 use crate::loader::{Modules, redirect, unexported};
 use crate::recorder::{FRACTIONS, InHook, Scope, routine};
 use crate::stack::Registers;
@@ -14,6 +15,28 @@ use crate::stack::Registers;
 static PREFIX: &str = "_ZN3c1027report";
 static POOL: &Blocks = &PYTORCH.blocks;
 pub const CUDA: i8 = 1;
+
+#[distributed_slice(EXPECTED)]
+static EXPORTS: &[Expected] = &[
+    Expected {
+        gpu_library: "libc10_cuda.",
+        library: "libc10.",
+        hook: "reportMemoryUsage",
+        loss: Loss {
+            framework: "PyTorch",
+            consequence: "its tensors are not seen, and its pool shows only as segments",
+        },
+    },
+    Expected {
+        gpu_library: "libc10_cuda.",
+        library: "libc10.",
+        hook: "reportOutOfMemory",
+        loss: Loss {
+            framework: "PyTorch",
+            consequence: "a tensor that does not fit shows only as a segment that failed",
+        },
+    },
+];
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -40,11 +63,15 @@ hook!(private set_memory_fraction(allocator: Handle, fraction: f64, device: i8) 
 });
 
 /// Hears of `set_per_process_memory_fraction`, which is a virtual function that the library does not export.
-pub fn watch_limit(modules: &Modules) -> Option<()> {
-    let library = modules.list.iter().find(|module| module.title() == b"libc10_cuda.so")?;
-    let [vtable, function] = unexported::find(library, SYMBOLS)?;
-    redirect::in_table(library, vtable?, function?.start, &set_memory_fraction::HOOK);
-    Some(())
+pub fn watch_limit(modules: &Modules) {
+    let Some(library) = modules.list.iter().find(|module| module.title() == b"libc10_cuda.so") else { return };
+    match unexported::find(library, SYMBOLS) {
+        Some([Some(vtable), Some(function)]) => {
+            redirect::in_table(library, vtable, function.start, &set_memory_fraction::HOOK)
+        }
+        _ => Loss { framework: "PyTorch", consequence: "a limit on its memory is taken from the size of its pool" }
+            .report(),
+    }
 }
 
 // CPU tensors come this way too, and are no use of CUDA. The second name of each is that of PyTorch 1.13, whose sizes are signed.

@@ -10,6 +10,7 @@ use super::calls;
 use crate::guest::{ProcessLock, contain, keep_errno, on_own_stack};
 use crate::intercept::{Call, Handle, Ptr, hook, hooks};
 use crate::ledger::Map;
+use crate::loader::unhooked::{EXPECTED, Expected, Loss};
 use crate::loader::{HOOK_PREFIXES, lookup, modules, redirect};
 
 #[distributed_slice(HOOK_PREFIXES)]
@@ -17,6 +18,11 @@ static PREFIX: &str = "_ZN2at16setHostAllocator";
 static POOL: &Blocks = &PYTORCH_PINNED.blocks;
 /// The two destructors of `c10::Allocator` come first.
 const ALLOCATE_SLOT: usize = 2;
+
+const UNSEEN: Loss = Loss { framework: "PyTorch", consequence: "its pinned tensors show only as segments" };
+#[distributed_slice(EXPECTED)]
+static EXPORTS: &[Expected] =
+    &[Expected { gpu_library: "libc10_cuda.", library: "libtorch_cpu.", hook: "setHostAllocator", loss: UNSEEN }];
 
 /// A deleter is given only its block's context.
 static ADDRESSES: ProcessLock<Option<Map<usize, Handle>>> = ProcessLock::new(None);
@@ -35,7 +41,7 @@ hooks! {
         device_kind: i8, allocator: Ptr<usize>, priority: u8,
     ) -> () = |call| {
         if let Some(vtable) = allocator.get().filter(|_| device_kind == crate::pools::pytorch::CUDA) {
-            keep_errno(|| contain(|| hook_allocator(vtable.wrapping_add(ALLOCATE_SLOT * size_of::<usize>()))));
+            keep_errno(|| contain(|| hook_allocator(vtable.wrapping_add(ALLOCATE_SLOT * size_of::<usize>())).ok_or_else(|| UNSEEN.report())));
         }
         (call.forward)()
     };
@@ -59,7 +65,9 @@ fn hook_allocator(slot: usize) -> Option<()> {
 fn watch(call: Call<Allocation>, allocator: Handle, bytes: u64) -> Allocation {
     let mut made = (call.forward)();
     // A block whose end would go unseen is better left out.
-    if made.address != 0 && keep_errno(|| contain(|| watch_deleter(&mut made))).flatten().is_some() {
+    if made.address != 0
+        && keep_errno(|| contain(|| watch_deleter(&mut made).ok_or_else(|| UNSEEN.report()))) == Some(Ok(()))
+    {
         calls::made(POOL, allocator, made.address, bytes);
     }
     made

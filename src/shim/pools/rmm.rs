@@ -12,12 +12,21 @@ use linkme::distributed_slice;
 use super::calls;
 use crate::guest::{contain, keep_errno};
 use crate::intercept::{Any, Call, Handle, Missing, Ptr, hooks};
+use crate::loader::unhooked::{EXPECTED, Expected, Loss};
 use crate::loader::{HOOK_PREFIXES, lookup};
 use crate::recorder::{InHook, Scope};
 
 #[distributed_slice(HOOK_PREFIXES)]
 static PREFIX: &str = "_ZN3rmm";
 static POOL: &Blocks = &RMM.blocks;
+
+#[distributed_slice(EXPECTED)]
+static EXPORTS: &[Expected] = &[Expected {
+    gpu_library: "librmm.",
+    library: "librmm.",
+    hook: "device_buffer14allocate_async",
+    loss: Loss { framework: "RMM", consequence: "its buffers are not seen, and its pool shows only as segments" },
+}];
 
 /// A `block` of the pool resource's, of which `N` are returned.
 #[repr(C)]

@@ -13,6 +13,7 @@ use linkme::distributed_slice;
 use super::calls;
 use crate::guest::{contain, keep_errno, on_own_stack};
 use crate::intercept::{Any, Handle, hook, hooks};
+use crate::loader::unhooked::Loss;
 use crate::loader::{HOOK_PREFIXES, lookup, redirect, unexported};
 use crate::recorder::may_delegate;
 
@@ -30,12 +31,16 @@ const SYMBOLS: [&str; 4] = [
 /// Either table has some hundred bytes.
 const LARGEST_TABLE: usize = 1 << 16;
 
+const NO_ARRAYS: Loss =
+    Loss { framework: "JAX", consequence: "its arrays are not seen, and its pool shows only as segments" };
+const NO_LINES: Loss = Loss { framework: "JAX", consequence: "arrays that it makes on its own threads have no line" };
+
 hooks! {
     fn GetPjrtApi() -> Handle = |call| {
         static LATEST: AtomicUsize = AtomicUsize::new(0);
         let table = (call.forward)();
         if LATEST.swap(call.real, Relaxed) != call.real {
-            keep_errno(|| contain(|| on_own_stack(|| hook_plugin(call.real, table as usize))));
+            keep_errno(|| contain(|| on_own_stack(|| hook_plugin(call.real, table as usize).map_err(Loss::report))));
         }
         table
     };
@@ -46,19 +51,22 @@ hook!(private allocate(allocator: Handle, alignment: Any, bytes: u64, attributes
 hook!(private deallocate(allocator: Handle, address: Handle) -> (), call, calls::free(call, POOL, address));
 hook!(private execute(arguments: Any) -> Handle, call, if may_delegate() { calls::compute(call) } else { (call.forward)() });
 
-fn hook_plugin(entrance: usize, table: usize) -> Option<()> {
+fn hook_plugin(entrance: usize, table: usize) -> Result<(), Loss> {
     let modules = lookup::knowing(entrance);
-    let plugin = modules.at(entrance)?;
-    let [vtable, allocate, deallocate, execute] = unexported::find(plugin, SYMBOLS)?;
-    let vtable = vtable.filter(|vtable| vtable.len() <= LARGEST_TABLE)?;
-    let functions = [(deallocate?.start, &deallocate::HOOK), (allocate?.start, &allocate::HOOK)];
+    let plugin = modules.at(entrance).ok_or(NO_ARRAYS)?;
+    let Some([Some(vtable), Some(allocate), Some(deallocate), execute]) = unexported::find(plugin, SYMBOLS) else {
+        return Err(NO_ARRAYS);
+    };
+    let functions = [(deallocate.start, &deallocate::HOOK), (allocate.start, &allocate::HOOK)];
     let is_in_vtable = |function| vtable.clone().any(|slot| redirect::word_at(plugin, slot) == Some(function));
-    functions.iter().all(|&(function, _)| is_in_vtable(function)).then_some(())?;
+    if vtable.len() > LARGEST_TABLE || !functions.iter().all(|&(function, _)| is_in_vtable(function)) {
+        return Err(NO_ARRAYS);
+    }
     for (function, hook) in functions {
         redirect::in_table(plugin, vtable.clone(), function, hook);
     }
     // The table begins with its own size.
-    let end = table + redirect::word_at(plugin, table)?.min(LARGEST_TABLE);
-    redirect::in_table(plugin, table..end, execute?.start, &execute::HOOK);
-    Some(())
+    let end = table + redirect::word_at(plugin, table).ok_or(NO_LINES)?.min(LARGEST_TABLE);
+    redirect::in_table(plugin, table..end, execute.ok_or(NO_LINES)?.start, &execute::HOOK);
+    Ok(())
 }

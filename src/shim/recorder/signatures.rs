@@ -2,6 +2,8 @@
 
 use std::io;
 
+use culeak_record::Note;
+
 use super::Recorder;
 use crate::guest::on_own_stack;
 use crate::ledger::Map;
@@ -24,7 +26,8 @@ impl Recorder<'_> {
     /// Empty where the driver cannot be asked, which the record then says.
     pub fn argument_sizes(&mut self, kernel: u64) -> io::Result<&[u64]> {
         let (signatures, driver) = (&mut self.local.signatures, &self.local.driver);
-        if driver.obstacle_to_arguments().is_some() {
+        if let Some(reason) = driver.obstacle_to_arguments() {
+            on_own_stack(|| self.ledger.book.lock().note(Note::ArgumentsUnread { reason: reason.into() }))?;
             return Ok(&[]);
         }
         let now = (self.ledger.contexts.generation(), self.ledger.contexts.unloads());

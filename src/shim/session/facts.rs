@@ -9,7 +9,7 @@ use culeak_report::recording;
 use super::Session;
 use crate::guest::heap;
 use crate::ledger::{Unnamed, stream};
-use crate::loader::unwatched;
+use crate::loader::{unhooked, unwatched};
 use crate::measure;
 use crate::stack::{CodeMap, Julia};
 
@@ -19,9 +19,9 @@ pub static HAS_HOLDER_SEARCH: AtomicBool = AtomicBool::new(false);
 impl Session {
     pub fn write_notes(&self, code_map: &CodeMap) -> io::Result<()> {
         self.tell_of_file_error();
+        let mut notes = unhooked::notes(&code_map.modules);
         let imported = code_map.modules.list.iter().flat_map(|module| module.unknown_imports.iter().cloned());
-        let mut notes: Vec<_> =
-            unwatched::all().into_iter().chain(imported).map(|function| Note::Unwatched { function }).collect();
+        notes.extend(unwatched::all().into_iter().chain(imported).map(|function| Note::Unwatched { function }));
         notes.extend(code_map.python.iter().map(|python| python.note()));
         notes.extend(code_map.julia.iter().map(|julia| julia.note()));
         notes.extend(Julia::is_too_old(&code_map.modules).then_some(Note::UnknownJulia));
@@ -32,6 +32,9 @@ impl Session {
         }
         if self.budgets.has_skipped_a_cost() {
             notes.push(Note::MeasuringSkipped);
+        }
+        if self.unproven_frees.load(Relaxed) > 0 && self.is_over.load(Relaxed) {
+            notes.push(Note::UnprovenFrees);
         }
         notes.into_iter().try_for_each(|note| self.ledger.book.lock().note(note))
     }
