@@ -65,7 +65,7 @@ impl Hook {
         self.has_had_several.fetch_or(slot != Some(0), Relaxed);
         slot.map_or_else(
             || {
-                contain(|| super::unwatched::note(self.name));
+                contain(|| super::unwatched::take_as_called(self.name));
                 real
             },
             self.wrapper,

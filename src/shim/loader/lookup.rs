@@ -7,7 +7,7 @@ use libc::{RTLD_DEFAULT, RTLD_NEXT};
 
 use super::modules::{self, Modules};
 use super::scopes::Wanted;
-use super::{ENTRANCES, Entrance, Hook, names, real};
+use super::{ENTRANCES, Entrance, Hook, names, real, unwatched};
 use crate::guest::{contain, keep_errno};
 
 /// `None` leaves the look-up to the real `dlsym`, which then sees the real caller.
@@ -20,11 +20,10 @@ pub(super) unsafe fn by_dlsym(handle: *mut c_void, symbol: &CStr, caller: usize)
     // SAFETY: the caller vouches for the handle.
     let ask = || unsafe { real::dlsym(handle, symbol) };
     let Some((name, hook)) = names::find(text).and_then(|name| Some((name, name.hook?))) else {
-        if !is_special && names::is_unknown_variant(text) && !is_driver(&modules::current(), caller) && ask().is_some()
-        {
-            super::unwatched::note(text);
+        if handle == RTLD_NEXT || !names::is_unknown_variant(text) || is_driver(&modules::current(), caller) {
+            return None;
         }
-        return None;
+        return ask().map(|found| unwatched::stub_for(text, found));
     };
     let modules = if is_special { modules::refresh_if_safe() } else { knowing(caller) };
     let (wanted, from) = (Wanted { name, version: None }, modules.at(caller));
@@ -84,7 +83,7 @@ pub fn by_address(asked_for: &str, address: usize) -> usize {
     if modules.at(address).is_some_and(|module| module.is_driver()) {
         let name = exported_name(address).unwrap_or_else(|| format!("{asked_for} (a variant that is not exported)"));
         if name != asked_for {
-            super::unwatched::note(&name);
+            return unwatched::stub_for(&name, address);
         }
     }
     address

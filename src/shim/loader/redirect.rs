@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::*};
 use super::module::{Import, Module};
 use super::modules::Modules;
 use super::scopes::Wanted;
-use super::{Hook, exports, real};
+use super::{Hook, exports, real, unwatched};
 use crate::guest::ProcessLock;
 
 /// Keeps one thread from protecting a page again while another writes to it.
@@ -31,6 +31,14 @@ pub fn up_to(modules: &Modules, caller: usize) {
             };
             if let Some(target) = target {
                 slot.write(target);
+            }
+        }
+        for (name, address) in &module.unknown_imports {
+            // A slot that is bound lazily leads to the loader, which replaces the stub after that first call.
+            if let Some(slot) =
+                Slot::at(module, *address).filter(|slot| slot.read() != 0 && !modules.is_ours(slot.read()))
+            {
+                slot.write(unwatched::stub_for(name, slot.read()));
             }
         }
     }
