@@ -9,6 +9,8 @@ int main(int argc, char **argv) {
   Variant *found = NULL;
   CUdeviceptr memory;
   open_device(0);
+  MUST(cuMemAlloc_v2(&memory, MiB));
+  MUST(cuMemFree_v2(memory));
   if (MODE("asked")) MUST(cuGetProcAddress_v2("cuMemAlloc", (void **)&found, 99000, 0, NULL));
   if (MODE("by_handle")) found = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemAlloc_v99");
   if (MODE("by_default")) found = dlsym(RTLD_DEFAULT, "cuMemAlloc_v99");

@@ -98,6 +98,15 @@ fn findings_are_merged_across_ranks() {
 }
 
 #[test]
+fn two_findings_of_one_process_at_one_place_stay_two() {
+    let mut process = keeping("/p", 100).report();
+    process.findings = vec![process.findings[0].clone(); 2];
+    let report = Report::new(vec![process.clone(), process]);
+    let processes: Vec<&[usize]> = report.findings.iter().map(|merged| &merged.processes[..]).collect();
+    assert_eq!(processes, [[0, 1], [0, 1]]);
+}
+
+#[test]
 fn the_programs_escapes_stay_text() {
     let evil = "\x1b[2J\u{9b}\r\x07";
     let mut program = keeping(&format!("/p{evil}"), 300);

@@ -110,16 +110,18 @@ impl Report {
             processes[index].findings.extend(confirmed);
             processes[index].findings.sort_by_key(order);
         }
-        let all = processes
-            .iter()
-            .enumerate()
-            .flat_map(|(index, process)| process.findings.iter().map(move |found| (index, found)));
-        let mut all: Vec<(usize, &Finding)> = all.collect();
-        all.sort_by_key(|(_, finding)| order(finding));
-        let merged = group_by(all, |(_, finding)| (finding.rule, &finding.subject)).into_iter().map(|same| {
-            let processes = group_by(&same, |(index, _)| *index).iter().map(|same| same[0].0).collect();
-            RunFinding { finding: same[0].1.clone(), processes }
-        });
+        let mut all = Vec::new();
+        for (index, process) in processes.iter().enumerate() {
+            // Findings of one process are never merged with each other, but the second with the others' second.
+            for alike in group_by(&process.findings, |finding| (finding.rule, &finding.subject)) {
+                all.extend(alike.into_iter().enumerate().map(|(rank, finding)| (index, rank, finding)));
+            }
+        }
+        all.sort_by_key(|(.., finding)| order(finding));
+        let merged =
+            group_by(all, |&(_, rank, finding)| (finding.rule, &finding.subject, rank)).into_iter().map(|same| {
+                RunFinding { finding: same[0].2.clone(), processes: same.iter().map(|(index, ..)| *index).collect() }
+            });
         Self { findings: merged.collect(), processes, ..Self::default() }
     }
 
