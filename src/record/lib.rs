@@ -23,7 +23,7 @@ mod snapshot;
 mod tests;
 mod write;
 
-pub use amend::{FrozenRecord, add_names, set_ending};
+pub use amend::{FrozenRecord, add_names, add_notes, set_ending};
 pub use amount::Amount;
 pub use holder::{Extent, Holder, Reach, Statement, Step, Uncertainty};
 pub use host::unaccounted_host_bytes;

@@ -22,7 +22,6 @@ use serde::{Deserialize, Serialize};
 
 pub use self::unrecorded::{Event, Unrecorded};
 use crate::Process;
-pub use crate::amend::add_notes;
 
 /// The kernel queues few datagrams, so a sender may have to wait for the run to take some.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);

@@ -38,8 +38,8 @@ impl Log {
 pub fn add(function: &str, error: Error) {
     let message = format!("Returning {} from {function}\0", error as u32);
     // SAFETY: the call has no precondition.
-    let entry =
-        format!("[12:00:00.000][{}][CUDA][E] {}\n", unsafe { libc::pthread_self() }, message.trim_end_matches('\0'));
+    let thread = unsafe { libc::pthread_self() };
+    let entry = format!("[12:00:00.000][{thread}][CUDA][E] {}\n", message.trim_end_matches('\0'));
     config().error_log.iter().for_each(|path| append_to_file(path, &entry));
     let callbacks = {
         let log = &mut state().log;

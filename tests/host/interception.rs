@@ -74,14 +74,18 @@ fn libraries_opened_with_deepbind_are_seen() {
     }
 }
 
+/// The calls in the simulated driver's log that are no questions.
+pub fn work_among(log: &str) -> Vec<&str> {
+    let questions = ["Get", "TotalMem", "IsCapturing", "CaptureMode", "Logs"];
+    log.lines().filter(|call| !questions.iter().any(|word| call.contains(word))).collect()
+}
+
 #[test]
 fn the_driver_is_asked_questions_and_given_no_extra_work() {
-    let is_work =
-        |call: &&str| !["Get", "TotalMem", "IsCapturing", "CaptureMode"].iter().any(|word| call.contains(word));
     for name in ["tidy.cpp", "every_memory.c", "objects.c"] {
         let program = Program::new(name).env("SIMCUDA_LOG", "calls");
         let [bare, watched] = [program.run_bare(), program.run()].map(|run| run.sandbox.read("calls"));
-        let [bare, watched] = [&bare, &watched].map(|log| log.lines().filter(is_work).collect::<Vec<_>>());
+        let [bare, watched] = [&bare, &watched].map(|log| work_among(log));
         assert_eq!(watched, bare, "{name}");
     }
 }
@@ -108,4 +112,17 @@ fn a_framework_whose_hooks_do_not_bind_is_named_with_what_is_lost() {
     }
     // One for the CPU alone loses nothing.
     assert!(!notes(&["libc10.so", "libtorch_cpu.so"]).contains("lacks a function"));
+}
+
+#[test]
+fn an_unknown_variant_counts_against_a_run_only_once_it_is_called() {
+    let ways = [("asked", "now"), ("by_handle", "now"), ("by_default", "now"), ("linked", "now"), ("linked", "lazy")];
+    for (way, binding) in ways {
+        let program = Program::with_flags("unknown_variant.c", &[&format!("-Wl,-z,{binding}")]);
+        let program = program.env("SIMCUDA_VERSION", "99000").arg(way);
+        assert_eq!(program.run().recorded().outcome, "clean", "{way}");
+        let called = program.arg("calls").run();
+        assert_eq!(called.recorded().outcome, "unsure", "{way}");
+        assert!(called.stderr.contains("calls of cuMemAlloc_v99 were not recorded"), "{way}");
+    }
 }

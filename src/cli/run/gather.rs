@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use culeak_record::roll::{Event, Unrecorded, add_notes};
+use culeak_record::add_notes;
+use culeak_record::roll::{Event, Unrecorded};
 use culeak_record::{Note, Process, State};
 use culeak_report::{Launch, ProcessReport, Report, Settings, Suppressions, Usage};
 

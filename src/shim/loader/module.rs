@@ -31,8 +31,8 @@ pub struct Module {
     pub is_initial: bool,
     pub definitions: Vec<Definition>,
     pub imports: Vec<Import>,
-    /// Variants of hooked functions that it imports and we do not know.
-    pub unknown_imports: Vec<String>,
+    /// Variants of hooked functions that it imports and we do not know, with their slots.
+    pub unknown_imports: Vec<(String, usize)>,
     pub is_redirected: AtomicBool,
 }
 
@@ -113,7 +113,7 @@ impl Module {
                     meaning: AtomicUsize::new(0),
                 }),
                 None if names::is_unknown_variant(text) && self.soname.as_deref().is_none_or(|s| !is_driver(s)) => {
-                    self.unknown_imports.push(text.into());
+                    self.unknown_imports.push((text.into(), reference.slot));
                 }
                 None => {}
             }

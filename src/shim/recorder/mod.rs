@@ -206,10 +206,9 @@ impl Recorder<'_> {
             return Ok(());
         }
         let modules = code_map.modules.clone();
-        let exit = modules.definer("exit").and_then(|libc| Some((libc, &libc.definition("exit")?.range)));
-        // If libc called it, `main` has returned, and all that is left on the stack is stale.
-        let stack = exit.and_then(|(libc, exit)| self.unwinder.call_of(exit).filter(|call| !libc.holds(call.caller)));
-        let stack_pointer = stack.map(|call| call.stack_pointer);
+        let exit = modules.definer("exit").and_then(|libc| libc.definition("exit"));
+        // Once `main` has returned, all that is left on the stack is stale.
+        let stack_pointer = exit.and_then(|exit| self.unwinder.call_of(&exit.range));
         guest::on_large_stack(|| scan::run(self.ledger, &modules, stack_pointer))
     }
 

@@ -20,8 +20,7 @@ impl Session {
     pub fn write_notes(&self, code_map: &CodeMap) -> io::Result<()> {
         self.tell_of_file_error();
         let mut notes = unhooked::notes(&code_map.modules);
-        let imported = code_map.modules.list.iter().flat_map(|module| module.unknown_imports.iter().cloned());
-        notes.extend(unwatched::all().into_iter().chain(imported).map(|function| Note::Unwatched { function }));
+        notes.extend(unwatched::called().into_iter().map(|function| Note::Unwatched { function }));
         notes.extend(code_map.python.iter().map(|python| python.note()));
         notes.extend(code_map.julia.iter().map(|julia| julia.note()));
         notes.extend(Julia::is_too_old(&code_map.modules).then_some(Note::UnknownJulia));

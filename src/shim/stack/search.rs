@@ -22,13 +22,6 @@ pub(super) struct Acquittal {
     searches: u32,
 }
 
-pub struct CallUnderWay {
-    /// An address in the innermost caller that is of another module, as the program is when `err` calls `exit` for it.
-    pub caller: usize,
-    /// That of the function which it has called in turn, whose frame has the registers that the caller left.
-    pub stack_pointer: usize,
-}
-
 /// Tries a test on each frame, with its caller, until it gives an answer.
 struct Search<T, F> {
     test: F,
@@ -74,13 +67,13 @@ impl Unwinder {
         false
     }
 
-    /// `None` also if there is no such caller but the outermost, as when `main` has returned.
-    pub fn call_of(&mut self, function: &Range<usize>) -> Option<CallUnderWay> {
+    /// The stack pointer of what the function has called in turn, whose frame has the registers that the function left.
+    /// `None` also if no other module's frame called it but the outermost, as when `main` has returned.
+    pub fn call_of(&mut self, function: &Range<usize>) -> Option<usize> {
         let stack_pointer = self.search(|callee, frame| function.contains(&frame.address).then_some(callee.sp))?;
         let module = self.code_map().modules.at(function.start)?.clone();
         let is_caller = |frame: NativeFrame| frame.sp > stack_pointer && !module.holds(frame.address);
-        let caller = self.search(|frame, _| is_caller(frame).then_some(frame.address))?;
-        Some(CallUnderWay { caller, stack_pointer })
+        self.search(|frame, _| is_caller(frame).then_some(stack_pointer))
     }
 
     /// An address in the function that called the hook.

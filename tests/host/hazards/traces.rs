@@ -1,6 +1,7 @@
 //! What the process and the driver can tell of our presence.
 
 use super::hazard;
+use crate::interception::work_among;
 
 #[test]
 fn without_cuda_there_is_no_file_thread_output_or_driver() {
@@ -20,12 +21,10 @@ fn with_cuda_the_descriptors_threads_signals_and_environment_are_the_programs_ow
 
 #[test]
 fn the_driver_gets_no_work_during_a_capture_without_a_context_or_at_exit() {
-    let is_question =
-        |call: &str| ["Get", "TotalMem", "IsCapturing", "CaptureMode", "Logs"].iter().any(|w| call.contains(w));
     for mode in ["no_context", "capture"] {
         let program = hazard("capture.c", &[]).arg(mode).env("SIMCUDA_LOG", "calls");
         let logs = [program.run_bare(), program.run()].map(|run| run.sandbox.read("calls"));
-        let [bare, watched] = logs.each_ref().map(|log| Vec::from_iter(log.lines().filter(|call| !is_question(call))));
+        let [bare, watched] = logs.each_ref().map(|log| work_among(log));
         assert_eq!(watched, bare, "{mode}");
     }
 }
