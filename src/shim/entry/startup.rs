@@ -11,8 +11,8 @@ use super::{children, exit};
 use crate::guest::{self, clock, output, stop};
 use crate::loader::{modules, redirect};
 use crate::recorder::Thread;
-use crate::scan;
 use crate::session::{self, Startup};
+use crate::{pools, scan};
 
 #[cfg_attr(not(test), unsafe(link_section = ".init_array"))]
 #[used]
@@ -45,6 +45,7 @@ extern "C" fn loaded(caller: usize) {
             register_handlers();
             let modules = modules::refresh();
             redirect::up_to(&modules, caller);
+            pools::watch_limit(&modules, caller);
             scan::watch_heap_of(&modules, caller, || Settings::from_vars(session::variables()).0.wants_scan());
         })
     });

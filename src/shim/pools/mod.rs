@@ -12,3 +12,5 @@ mod pytorch_pinned;
 mod rmm;
 mod tensorflow;
 mod xla;
+
+pub use pytorch::watch_limit;

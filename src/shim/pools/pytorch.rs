@@ -4,7 +4,7 @@ use culeak_report::pools::{Blocks, PYTORCH};
 use linkme::distributed_slice;
 
 use super::calls;
-use crate::guest::{contain, keep_errno, stop};
+use crate::guest::{contain, keep_errno, on_own_stack, stop};
 use crate::intercept::{Call, Handle, hook, hooks};
 use crate::loader::unhooked::{EXPECTED, Expected, Loss};
 use crate::loader::{Modules, redirect, unexported};
@@ -52,9 +52,11 @@ impl Device {
     }
 }
 
-const SYMBOLS: [&str; 2] = [
+const SYMBOLS: [&str; 3] = [
     "_ZTVN3c104cuda20CUDACachingAllocator6Native22NativeCachingAllocatorE",
     "_ZN3c104cuda20CUDACachingAllocator6Native22NativeCachingAllocator17setMemoryFractionEda",
+    // As in PyTorch 2.0, where a device is an `int`.
+    "_ZN3c104cuda20CUDACachingAllocator6Native22NativeCachingAllocator17setMemoryFractionEdi",
 ];
 
 hook!(private set_memory_fraction(allocator: Handle, fraction: f64, device: i8) -> (), call, {
@@ -63,15 +65,16 @@ hook!(private set_memory_fraction(allocator: Handle, fraction: f64, device: i8) 
 });
 
 /// Hears of `set_per_process_memory_fraction`, which is a virtual function that the library does not export.
-pub fn watch_limit(modules: &Modules) {
-    let Some(library) = modules.list.iter().find(|module| module.title() == b"libc10_cuda.so") else { return };
-    match unexported::find(library, SYMBOLS) {
-        Some([Some(vtable), Some(function)]) => {
+/// `caller` is in a module that is being loaded, which may be any.
+pub fn watch_limit(modules: &Modules, caller: usize) {
+    let Some(library) = modules.at(caller).filter(|module| module.title() == b"libc10_cuda.so") else { return };
+    on_own_stack(|| match unexported::find(library, SYMBOLS) {
+        Some([Some(vtable), Some(function), _] | [Some(vtable), _, Some(function)]) => {
             redirect::in_table(library, vtable, function.start, &set_memory_fraction::HOOK)
         }
         _ => Loss { framework: "PyTorch", consequence: "a limit on its memory is taken from the size of its pool" }
             .report(),
-    }
+    });
 }
 
 // CPU tensors come this way too, and are no use of CUDA. The second name of each is that of PyTorch 1.13, whose sizes are signed.

@@ -7,7 +7,7 @@ use culeak_report::pools::{Blocks, PYTORCH_PINNED};
 use linkme::distributed_slice;
 
 use super::calls;
-use crate::guest::{ProcessLock, contain, keep_errno, on_own_stack};
+use crate::guest::{ProcessLock, contain, keep_errno};
 use crate::intercept::{Call, Handle, Ptr, hook, hooks};
 use crate::ledger::Map;
 use crate::loader::unhooked::{EXPECTED, Expected, Loss};
@@ -56,7 +56,6 @@ hook!(private delete(context: usize) -> (), call, {
 
 fn hook_allocator(slot: usize) -> Option<()> {
     let modules = lookup::knowing(slot);
-    on_own_stack(|| super::pytorch::watch_limit(&modules));
     let library = modules.at(slot)?;
     redirect::in_table(library, slot..slot + 1, redirect::word_at(library, slot)?, &allocate::HOOK);
     Some(())
