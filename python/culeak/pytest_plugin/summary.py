@@ -41,5 +41,11 @@ class Summary:
             unchecked = f", {used - clean - leaked} not checked" * (used > clean + leaked)
             tests = f"{used} test{'s' * (used != 1)}"
             terminalreporter.write_line(f"culeak: {tests} used CUDA: {leaked} leaked, {clean} clean{unchecked}")
-        for test in self._tests[Outcome.UNREPEATABLE]:
+        for test in dict.fromkeys(map(_without_parameters, self._tests[Outcome.UNREPEATABLE])):
             terminalreporter.write_line(f"culeak: {test} was not checked: it fails when it is run again", yellow=True)
+
+
+def _without_parameters(test: str) -> str:
+    """They are the program's data, and pytest itself does not print them for a test that passes."""
+    name, bracket, _ = test.partition("[")
+    return f"{name}[…]" if bracket else name
