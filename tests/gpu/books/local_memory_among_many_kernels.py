@@ -3,7 +3,8 @@
 # expect: device unexplained_bytes<=200000000
 import torch
 
-NAMES = "abs neg exp log sqrt sin cos tanh erf sigmoid floor ceil round sum prod cumsum sort argmax std flip".split()
+ELEMENTWISE = ["abs", "neg", "exp", "log", "sqrt", "sin", "cos", "tanh", "erf", "sigmoid", "floor", "ceil", "round"]
+NAMES = [*ELEMENTWISE, "sum", "prod", "cumsum", "sort", "argmax", "std", "flip"]
 for dtype in (torch.float16, torch.bfloat16, torch.float32, torch.float64):
     for length in (7, 4096, 100_000):
         x = torch.rand(length, 2, device="cuda", dtype=dtype)
