@@ -23,8 +23,8 @@ pub struct Names {
     /// [Masked](crate::secrets) source text, by file as the frames name it and then by line.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub sources: BTreeMap<String, BTreeMap<u32, String>>,
-    /// The line of the call of `backward()` that a Python frame is on its way to, by frame id.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    /// Only 0.2.0 wrote this, and nothing reads it.
+    #[serde(skip_serializing)]
     pub backward_calls: BTreeMap<u32, u32>,
     /// The conda and virtual environments that frames lie in. Their code is not the user's.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -45,7 +45,6 @@ impl Names {
         self.symbols.extend(more.symbols);
         self.functions.extend(more.functions);
         more.sources.into_iter().for_each(|(file, lines)| self.sources.entry(file).or_default().extend(lines));
-        self.backward_calls.extend(more.backward_calls);
         self.environments.extend(more.environments);
     }
 
@@ -60,8 +59,7 @@ impl Names {
             .environments
             .chunks(ITEMS_PER_ENTRY)
             .map(|part| Self { environments: part.to_vec(), ..Self::default() });
-        let calls = in_parts(&self.backward_calls).map(|backward_calls| Self { backward_calls, ..Self::default() });
-        symbols.chain(functions).chain(sources).chain(calls).chain(environments)
+        symbols.chain(functions).chain(sources).chain(environments)
     }
 }
 

@@ -110,8 +110,9 @@ pub struct Site {
     pub last_made: Option<u64>,
     /// When it set new records for its number of objects, lowest first. The latest are the closest together.
     pub highs: Vec<Level>,
-    pub revisits: Vec<Revisit>,
     pub collected: Collected,
+    /// One entry for each tick, or none if it never had a survivor that was watched.
+    pub uses: Vec<Uses>,
     pub holder: Option<Sighting>,
     pub labels: Labels,
 }
@@ -191,15 +192,25 @@ impl Collected {
     }
 }
 
-/// Some launches that were given objects of over half the mean age of a site's. The figures are estimates from a sample.
+/// A site's survivors in one tick. They are the objects that outlived a tick, and were watched from then on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Revisit {
-    /// That of the first launch, and the one at which an object that it was given had been made.
-    pub moment: u64,
+pub struct Uses {
+    /// Those that were made in it.
     pub born: u64,
-    pub launches: u64,
-    /// The old objects that each was given, added up.
+    /// Those that were last used in it. One that was never seen to be used counts where it was made.
+    pub last_used: Amount,
+    /// How many were used in it, and how often in all. Where two ticks became one, an object can have a visit from each.
+    pub visits: u64,
     pub reads: u64,
+}
+
+impl Uses {
+    pub fn absorb(&mut self, other: Self) {
+        self.born = self.born.saturating_add(other.born);
+        self.last_used = self.last_used + other.last_used;
+        self.visits = self.visits.saturating_add(other.visits);
+        self.reads = self.reads.saturating_add(other.reads);
+    }
 }
 
 /// What a site held at one moment.

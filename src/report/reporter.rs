@@ -11,7 +11,8 @@ use crate::settings::Frames;
 use crate::symbols::{Detail, Symbolizer};
 use crate::words::{inert, sum};
 use crate::{
-    DeviceReport, Failure, Finding, Hidden, ProcessReport, Rule, Settings, Site, Suppressions, findings, pools, source,
+    DeviceReport, Failure, Finding, Hidden, ProcessReport, Reason, Rule, Settings, Site, Suppressions, findings, pools,
+    source,
 };
 
 /// Use one for all the records of a run: they share what it has learnt of their symbols.
@@ -21,6 +22,7 @@ pub struct Reporter<'a> {
     usage: Usage,
     symbolizer: Symbolizer,
     facts: KnownFacts,
+    without: Option<Reason>,
 }
 
 impl<'a> Reporter<'a> {
@@ -32,7 +34,12 @@ impl<'a> Reporter<'a> {
         let has_patterns = !(settings.include.is_empty() && settings.exclude.is_empty() && suppressions.0.is_empty());
         let is_folded = usage == Usage::Text && !has_patterns && settings.frames != Frames::All;
         let symbolizer = Symbolizer::new(if is_folded { Detail::Folded } else { Detail::Full });
-        Self { settings, suppressions, usage, symbolizer, facts: KnownFacts::default() }
+        Self { settings, suppressions, usage, symbolizer, facts: KnownFacts::default(), without: None }
+    }
+
+    /// For showing which programs need an acquittal.
+    pub fn without(self, acquittal: Option<Reason>) -> Self {
+        Self { without: acquittal, ..self }
     }
 
     /// What this machine's files say of the record's frames, less what the record has already.
@@ -51,7 +58,7 @@ impl<'a> Reporter<'a> {
         let mut symbolized = self.symbolizer.symbolize(&snapshot);
         let paths = std::mem::take(&mut symbolized.missing_binaries);
         snapshot.notes.extend((!paths.is_empty()).then_some(Note::MissingBinaries { paths }));
-        let analysis = Analysis::new(snapshot, symbolized, &mut self.facts, self.settings, self.usage);
+        let analysis = Analysis::new(snapshot, symbolized, &mut self.facts, self.settings, self.usage, self.without);
         let filter = Filter::new(&analysis, self.settings, self.suppressions);
         let unmatched_suppressions = self.suppressions.unmatched_by(&analysis.locations);
         ProcessReport { unmatched_suppressions, ..report(analysis, &filter, record) }

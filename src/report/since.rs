@@ -47,7 +47,7 @@ fn sites_of(snapshot: Snapshot, made: &[Made], settings: &Settings) -> (ProcessR
     // The report at exit tells of a bad suppressions file.
     let (suppressions, _) = Suppressions::load(settings, &snapshot.process);
     let symbolized = Symbolizer::new(Detail::Full).symbolize(&snapshot);
-    let analysis = Analysis::new(snapshot, symbolized, &mut KnownFacts::default(), settings, Usage::Any);
+    let analysis = Analysis::new(snapshot, symbolized, &mut KnownFacts::default(), settings, Usage::Any, None);
     let by_site = group_by(made.iter().map(|one| (analysis.site(one.site).id, one)), |(id, _)| *id);
     let filter = Filter::new(&analysis, settings, &suppressions);
     let report = reporter::report(analysis, &filter, None);

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use culeak_record::layout::TICKS;
-use culeak_record::{Amount, Collected, Level, Revisit, Tick};
+use culeak_record::{Amount, Collected, Level, Tick, Uses};
 use foldhash::HashMap;
 
 #[derive(Clone, Debug, Default)]
@@ -18,7 +18,8 @@ pub struct Tally {
     pub last_made: u64,
     /// Those of the part that has the most objects.
     pub highs: Vec<Level>,
-    pub revisits: Vec<Revisit>,
+    /// One for each tick, or none.
+    pub uses: Vec<Uses>,
     pub collected: Collected,
 }
 
@@ -50,9 +51,9 @@ impl Tally {
         whole
     }
 
-    /// Adds the floor of its objects in each tick.
-    pub fn add_counts_to(&self, counts: &mut [u64]) {
-        counts.iter_mut().zip(&self.ticks).for_each(|(count, tick)| *count = count.saturating_add(tick.floor.count));
+    /// The bytes of all that it ever made, for each object.
+    pub fn mean_size(&self) -> u64 {
+        self.total.bytes / self.total.count.max(1)
     }
 
     fn ends_at_peak(&self) -> bool {
@@ -62,7 +63,8 @@ impl Tally {
 
     fn add_totals(&mut self, part: &Self) {
         self.collected.absorb(part.collected);
-        self.revisits.extend(&part.revisits);
+        self.uses.resize(self.uses.len().max(part.uses.len()), Uses::default());
+        self.uses.iter_mut().zip(&part.uses).for_each(|(sum, uses)| sum.absorb(*uses));
         self.last_made = self.last_made.max(part.last_made);
         self.live = self.live + part.live;
         self.reclaimed = self.reclaimed + part.reclaimed;

@@ -49,7 +49,7 @@ impl Program {
             history: Vec::new(),
             last_made: None,
             highs: Vec::new(),
-            revisits: Vec::new(),
+            uses: Vec::new(),
             collected: Default::default(),
             holder: None,
             labels: Default::default(),

@@ -37,8 +37,6 @@ impl<T> Clone for Ptr<T> {
 impl<T> Copy for Ptr<T> {}
 
 impl<T: Copy> Ptr<T> {
-    pub const NULL: Self = Self(std::ptr::null());
-
     /// `None` if it cannot be read. That the real function accepted the pointer does not show that it can.
     pub fn get(self) -> Option<T> {
         self.at(0, &mut Window::default())
@@ -67,10 +65,6 @@ impl<T: Copy> Ptr<T> {
             // SAFETY: the pointer is not null, and is one that the function writes through.
             unsafe { self.0.cast_mut().write_unaligned(change(value)) };
         }
-    }
-
-    pub fn cast<U>(self) -> Ptr<U> {
-        Ptr(self.0.cast())
     }
 
     pub fn address(self) -> usize {

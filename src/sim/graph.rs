@@ -11,6 +11,7 @@ use crate::stream;
 /// On an H100, 200 graphs of 1,000 nodes take about 423 MiB, all of it before their first launch.
 const BYTES_PER_NODE: u64 = 2218;
 
+const KERNEL: u32 = 0;
 const CHILD: u32 = 4;
 const ALLOCATION: u32 = 10;
 const FREE: u32 = 11;
@@ -25,6 +26,8 @@ pub struct Graph {
 
 #[derive(Clone, Copy)]
 pub enum Node {
+    /// A `CUDA_KERNEL_NODE_PARAMS`. Unlike the driver's, it still points to the program's own arguments.
+    Kernel([u64; 9]),
     Allocation(Allocation),
     Free(u64),
     /// A graph that was moved in. Like a conditional's body, it ends with its parent.
@@ -147,6 +150,7 @@ api! {
 
     fn cuGraphNodeGetType @ 10000 (node: Handle, kind: Out<u32>) {
         kind.set(match state().nodes.get(node)? {
+            Node::Kernel(_) => KERNEL,
             Node::Allocation(_) => ALLOCATION,
             Node::Free(_) => FREE,
             Node::Child(_) => CHILD,
@@ -157,6 +161,15 @@ api! {
     fn cuGraphChildGraphNodeGetGraph @ 10000 | cuGraphMemFreeNodeGetParams @ 11040 (node: Handle, word: Out<u64>) {
         let (Node::Child(value) | Node::Free(value)) = *state().nodes.get(node)? else { return Err(Error::InvalidValue) };
         word.set(value)
+    }
+
+    fn cuGraphAddKernelNode_v2 @ 12000 (node: Out<Handle>, graph: Handle, _after: usize, _count: usize, parameters: Option<&[u64; 9]>) {
+        node.fill(|| add_node(&mut state(), graph, Node::Kernel(*parameters.ok_or(Error::InvalidValue)?)))
+    }
+
+    fn cuGraphKernelNodeGetParams_v2 @ 12000 (node: Handle, parameters: Out<[u64; 9]>) {
+        let Node::Kernel(words) = *state().nodes.get(node)? else { return Err(Error::InvalidValue) };
+        parameters.set(words)
     }
 
     fn cuGraphMemAllocNodeGetParams @ 11040 (node: Handle, parameters: Out<[u64; 15]>) {

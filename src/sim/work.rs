@@ -37,7 +37,7 @@ api! {
     fn cuMemcpy @ 4000 | cuMemcpy_ptds @ 7000
         | cuMemcpyHtoD_v2 @ 3020 | cuMemcpyHtoD_v2_ptds @ 7000 | cuMemcpyDtoH_v2 @ 3020 | cuMemcpyDtoH_v2_ptds @ 7000
         | cuMemcpyDtoD_v2 @ 3020 | cuMemcpyDtoD_v2_ptds @ 7000 | cuMemsetD8_v2 @ 3020 | cuMemsetD8_v2_ptds @ 7000
-        | cuMemsetD32_v2 @ 3020 | cuMemsetD32_v2_ptds @ 7000 ()
+        | cuMemsetD32_v2 @ 3020 | cuMemsetD32_v2_ptds @ 7000 | cuMemcpy2D_v2 @ 3020 ()
     {
         transfer(0)
     }

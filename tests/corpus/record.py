@@ -6,18 +6,37 @@ import json
 import lzma
 import re
 import sys
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+Json = dict[str, Any]
 HERE = Path(__file__).resolve().parent
 # A pause is noted once this much time has passed. More would only make the streams larger.
-SECONDS_BETWEEN_NOTES = 0.02
+SECONDS_BETWEEN_NOTES = 0.05
 # Enough of a site's innermost frames to tell its role.
 ROLE_FRAMES = 12
 ENDINGS = {"Freed": "free", "Collected": "collect", "Reclaimed": "reclaim"}
+# A tick is at least twice as long as one of these.
+PARTS_OF_A_RUN = 128
+SMALLEST_PILE = 32
+
+
+@dataclass
+class Made:
+    number: int
+    site: int
+    born: int
+    noted: int = 0
 
 
 def find_program(name):
-    return next(path for folder in (HERE, HERE.parent / "gpu") for path in folder.rglob(f"{name}.*") if is_source(path))
+    found = [path for folder in (HERE, HERE.parent / "gpu") for path in folder.rglob(f"{name}.*") if is_source(path)]
+    if len(found) != 1:
+        sys.exit(f"a stream needs one program of its name, and {len(found)} are called {name}")
+    return found[0]
 
 
 def is_source(path):
@@ -39,32 +58,75 @@ def trim(site, program, frames):
     return kept
 
 
-def events_of(lines, site_of):
-    """A free names its object by how many were made after it, which repeats and so compresses well."""
-    events, made, live, noted = [], 0, {}, 0.0
+class Events:
+    """A free names its object by how many were made after it, and a use by its number. Both repeat, and so compress well."""
+
+    def __init__(self, site_of: dict[int, int]) -> None:
+        self.site_of = site_of
+        self.events: list[Json] = []
+        self.live: dict[str, Made] = {}
+        self.made = self.moments = 0
+        # By site: how many objects it has, and the moment at which it last made one.
+        self.counts: Counter[int] = Counter()
+        self.last_made: dict[int, int] = {}
+
+    def add(self, what: str, words: list[str]) -> None:
+        if what == "make" and int(words[1]) in self.site_of:
+            self.make(words[0], self.site_of[int(words[1])], int(words[2]))
+        elif what in ENDINGS and words[0] in self.live:
+            self.end(ENDINGS[what], words[0])
+        elif what == "resize" and words[0] in self.live:
+            self.events.append({what: [self.made - self.live[words[0]].number, int(words[1])]})
+        elif what == "use":
+            if numbers := [self.live[key].number for key in words if key in self.live and self.keeps_use(key)]:
+                self.events.append({what: numbers})
+        elif what == "table" and words[0] in self.live:
+            self.events.append({what: self.live[words[0]].number})
+        elif what == "fail" and int(words[0]) in self.site_of:
+            self.events.append({what: [self.site_of[int(words[0])], int(words[1])]})
+        elif what == "work":
+            self.moments += int(words[0])
+            earlier = self.events.pop()[what] if self.events and what in self.events[-1] else 0
+            self.events.append({what: earlier + int(words[0])})
+        elif what in ("host", "device"):
+            self.events.append({what: int(words[0])})
+
+    def make(self, key: str, site: int, size: int) -> None:
+        if key in self.live:  # It was freed by a route that the library does not see.
+            self.end("free", key)
+        self.made += 1
+        self.moments += 1
+        self.live[key] = Made(self.made, site, self.moments)
+        self.counts[site] += 1
+        self.last_made[site] = self.moments
+        self.events.append({"make": [site, size]})
+
+    def end(self, ending: str, key: str) -> None:
+        made = self.live.pop(key)
+        self.counts[made.site] -= 1
+        self.events.append({ending: self.made - made.number})
+
+    def keeps_use(self, key: str) -> bool:
+        """Nothing so young is watched, unless it is in a pile. Once its site has stopped, one use in a while is enough."""
+        made, a_while = self.live[key], self.moments // PARTS_OF_A_RUN
+        if self.moments - made.born < a_while and self.counts[made.site] < SMALLEST_PILE:
+            return False
+        has_stopped = self.last_made[made.site] < self.moments // 2
+        if has_stopped and self.moments - made.noted < a_while:
+            return False
+        made.noted = self.moments
+        return True
+
+
+def events_of(lines: Iterable[str], site_of: dict[int, int]) -> list[Json]:
+    events, noted = Events(site_of), 0.0
     for line in lines:
         seconds, what, *words = line.split()
         if float(seconds) - noted >= SECONDS_BETWEEN_NOTES:
             noted = round(float(seconds), 3)
-            events.append({"at": noted})
-        if what == "make" and int(words[1]) in site_of:
-            if words[0] in live:  # It was freed by a route that the library does not see.
-                events.append({"free": made - 1 - live[words[0]]})
-            live[words[0]], made = made, made + 1
-            events.append({"make": [site_of[int(words[1])], int(words[2])]})
-        elif what in ENDINGS and words[0] in live:
-            events.append({ENDINGS[what]: made - 1 - live.pop(words[0])})
-        elif what == "resize" and words[0] in live:
-            events.append({what: [made - 1 - live[words[0]], int(words[1])]})
-        elif what == "read":
-            events.append({what: [int(words[0]), [made - 1 - live[key] for key in words[1:] if key in live]]})
-        elif what == "fail" and int(words[0]) in site_of:
-            events.append({what: [site_of[int(words[0])], int(words[1])]})
-        elif what == "work" and events and "work" in events[-1]:
-            events[-1]["work"] += int(words[0])
-        elif what in ("work", "host", "device"):
-            events.append({what: int(words[0])})
-    return events
+            events.events.append({"at": noted})
+        events.add(what, words)
+    return events.events
 
 
 def convert(folder):

@@ -39,6 +39,33 @@ fn what_kernels_come_back_to_is_no_leak() {
 }
 
 #[test]
+fn every_way_of_using_an_object_counts() {
+    let ways = ["views", "copies", "rectangles", "graphs"].map(|way| (way, "device", "@buffer"));
+    let of_handles = [("plans", "fft_plan", "@plan"), ("communicators", "handle", "@communicator")];
+    for (way, kind, place) in ways.into_iter().chain(of_handles) {
+        let program = Program::new("uses.c").arg(way);
+        let used = program.run().recorded().only();
+        let site = used.site(kind, place);
+        assert!(
+            site.reasons.contains(&"read_again".into()) && site.unused_bytes == Some(0),
+            "{way}: {:?}",
+            site.reasons
+        );
+        let forgotten = program.arg("never").run().recorded().only();
+        let site = forgotten.site(kind, place);
+        assert_eq!((site.certain, &site.reasons[..]), (Some(true), &["unused".to_owned()][..]), "{way}");
+        assert_eq!(site.unused_bytes, Some(site.live_bytes), "{way}");
+    }
+}
+
+#[test]
+fn what_a_table_of_pointers_leads_to_is_never_called_unused() {
+    let process = Program::new("uses.c").arg("table").run().recorded().only();
+    let site = process.site("device", "@buffer");
+    assert_eq!((site.certain, &site.reasons[..]), (Some(false), &["use_unknown".to_owned()][..]));
+}
+
+#[test]
 fn arguments_are_read_beside_a_log_callback() {
     assert_eq!(Program::new("reuse.c").arg("beside_a_log_callback").run().complaints(), [""; 0]);
 }
@@ -72,4 +99,14 @@ fn the_gauge_for_alerts_is_on_only_for_growth_that_is_not_suppressed() {
         let mut gauges = metrics.lines().filter(|line| line.starts_with("culeak_place_growing"));
         assert_eq!(gauges.any(|line| line.ends_with(" 1")), is_on, "{shape} {suppression}");
     }
+}
+
+#[test]
+fn where_arguments_cannot_be_read_the_report_says_so_and_does_not_guess() {
+    let run = Program::new("reuse.c").arg("often").env("CUDA_LOG_FILE", "errors").run();
+    assert_eq!(run.complaints(), ["possible_growth"]);
+    assert_contains(
+        &run.stderr,
+        "kernels' arguments were not read, since asking for them would write to CUDA_LOG_FILE",
+    );
 }

@@ -36,7 +36,10 @@ static void step(int argc, char **argv, int number) {
     }
   }
   if (MODE("at_the_very_end") && number >= 100 * STEPS - STEPS) keep(MiB);
-  if (MODE("filled_cache") && count < 40) keep(MiB);
+  if (MODE("filled_cache")) {
+    if (count < 40) keep(MiB);
+    MUST(cuMemsetD8_v2(held[number % count], 0, MiB));
+  }
   if (MODE("saw_tooth")) number % 32 == 31 ? drop_all() : keep(MiB);
   if (MODE("longer_batches")) keep((number + 1) * MiB), drop_all();
   if (MODE("few") && number % 100 == 0) keep(MiB);

@@ -53,6 +53,17 @@ impl ClockWords {
         (after, !same_tick(before, after))
     }
 
+    /// Adds one moment, unless that would begin a tick.
+    #[inline(always)]
+    pub fn advance_within_tick(&self) -> bool {
+        let before = self.moments();
+        let is_within = same_tick(before, before.wrapping_add(1));
+        if is_within {
+            self.moments.add_shared(1);
+        }
+        is_within
+    }
+
     /// Whether a tick has begun that has no time yet.
     #[inline]
     pub fn awaits_stamp(&self) -> bool {

@@ -12,9 +12,9 @@ mod head;
 mod highs;
 mod journal;
 mod merging;
-mod revisits;
 mod samples;
 mod tally;
+mod uses;
 mod word;
 
 use strum::{EnumCount, FromRepr};
@@ -25,9 +25,9 @@ pub use events::{FailureWords, MAX_LARGEST_SITES, MAX_PINS, ObjectWords, Refusal
 pub(crate) use head::Head;
 pub use highs::Highs;
 pub use journal::{Change, Event, Journal};
-pub use revisits::Revisits;
 pub use samples::{DeviceWords, Series};
 pub use tally::{Gauge, History, Tally};
+pub use uses::{Survivor, UseWords};
 pub use word::{AmountWords, Maybe, Seconds, Word};
 pub(crate) use word::{WORD, Words, bytes_of, store_bytes, words};
 
@@ -68,10 +68,12 @@ pub(crate) enum Tag {
     Label = 17,
     Names = 18,
     Highs = 19,
+    /// A sample of launches, which only 0.2.0 wrote.
     Revisits = 20,
     Collections = 21,
     Survey = 22,
     Journal = 23,
+    Uses = 24,
 }
 
 words! {

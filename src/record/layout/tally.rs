@@ -171,6 +171,11 @@ impl Tally {
         self.live.count.get()
     }
 
+    /// The number of moments up to its latest allocation.
+    pub fn last_made(&self) -> u64 {
+        self.last_made.get()
+    }
+
     pub fn mean_birth(&self) -> u64 {
         self.births.get().checked_div(self.live.count.get()).unwrap_or(0)
     }

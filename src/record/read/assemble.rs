@@ -9,7 +9,7 @@ use super::entries::{Entry, Flaw};
 use super::lenient::Lenient;
 use crate::layout::{
     CollectionWords, DeviceWords, Event, FREE_SITE_LIMIT, FailureWords, FrameWords, Gauge, Header, Highs, History,
-    HolderWords, Journal, LabelWords, ObjectWords, RefusalWords, Revisits, SITE_LIMIT, SiteWords, Tag, Tally, Word,
+    HolderWords, Journal, LabelWords, ObjectWords, RefusalWords, SITE_LIMIT, SiteWords, Tag, Tally, UseWords, Word,
 };
 use crate::{
     Amount, Collected, Device, DeviceInfo, Frame, FrameId, Holder, Host, Kind, Labels, Language, ModuleId, Role,
@@ -33,6 +33,8 @@ pub(super) struct Assembly<'a> {
     texts: Vec<Arc<str>>,
     gauges: Vec<&'a Gauge>,
     tallies: Vec<(&'a Tally, Option<&'a History>)>,
+    /// With their sites.
+    uses: Vec<(usize, &'a UseWords)>,
     journal: Option<&'a Journal>,
     /// No writer was at work while the record was read.
     is_at_rest: bool,
@@ -52,6 +54,7 @@ impl<'a> Assembly<'a> {
             texts,
             gauges,
             tallies,
+            uses: Vec::new(),
             journal,
             is_at_rest,
             devices,
@@ -93,10 +96,11 @@ impl<'a> Assembly<'a> {
                     *known = highs;
                 }
             }
-            Tag::Revisits => {
-                let revisits: &Revisits = lenient.fields(entry)?;
-                let site = at(&self.tallies, revisits.tally.get())?.0.site.get();
-                self.snapshot.sites[site as usize].revisits.extend(revisits.read());
+            // A sample cannot show that something was never used.
+            Tag::Revisits => {}
+            Tag::Uses => {
+                let uses: &UseWords = lenient.fields(entry)?;
+                self.uses.push((at(&self.tallies, uses.tally.get())?.0.site.get() as usize, uses));
             }
             Tag::Collections => self.snapshot.collections = lenient.fields::<CollectionWords>(entry)?.read(),
             Tag::Device if self.devices.len() == MOST_DEVICES => return None,
@@ -201,6 +205,9 @@ impl<'a> Assembly<'a> {
         for site in snapshot.sites.iter_mut().filter(|site| has_history(site)) {
             site.history.resize(snapshot.clock.tick_starts.len(), Tick::default());
         }
+        for (site, uses) in self.uses.into_iter().filter(|_| histories == Histories::Read) {
+            snapshot.sites[site].uses = uses.read(snapshot.clock.moments);
+        }
         snapshot.devices = self.devices.into_iter().map(|(info, words)| device(info, words, &self.gauges)).collect();
         snapshot.devices.sort_by_key(|device| device.info.ordinal);
 
@@ -259,7 +266,7 @@ impl<'a> Assembly<'a> {
             history: Vec::new(),
             last_made: None,
             highs: Vec::new(),
-            revisits: Vec::new(),
+            uses: Vec::new(),
             collected: Collected::default(),
             holder: None,
             labels: Labels::new(),

@@ -50,7 +50,7 @@ fn a_record_of_version_1_opens_whole() {
     assert_eq!((sighting.holder.to_string().as_str(), sighting.objects), ("history[…]", 70));
     let mut new = open(sample::write(folder.path()).unwrap().path().unwrap()).unwrap();
     (new.names, new.sites[0].labels, new.sites[0].holder) = (Names::default(), Labels::new(), site.holder.clone());
-    (new.sites[0].last_made, new.sites[0].highs, new.sites[0].revisits) = (None, Vec::new(), Vec::new());
+    (new.sites[0].last_made, new.sites[0].highs) = (None, Vec::new());
     (new.sites[0].collected, new.collections, new.surveys) = Default::default();
     (new.devices[0].held_peak_bytes, new.devices[0].sampled_held_peak_bytes) = (0, 0);
     (new.failures[0].limit_bytes, new.failures[0].held_finalizers) = (None, false);
@@ -64,8 +64,6 @@ fn a_record_of_version_2_opens_whole() {
     assert_eq!((&old.names, &*old.sites[0].labels["layer"], old.notes.len()), (&sample::names(), "encoder", 1));
     let site = &old.sites[0];
     assert_eq!((site.last_made, site.highs.last().unwrap().live.count), (Some(100), 76));
-    let launches: Vec<u64> = site.revisits.iter().map(|revisit| revisit.launches).collect();
-    assert_eq!((launches, site.revisits[49].moment), (vec![32; 50], 98));
     assert_eq!(site.collected, Collected { count: 25, first_moment: Some(3) });
     assert_eq!(old.collections, Collections { quick: 2, full: 1, full_moments: vec![10] });
     assert_eq!((old.failures[0].limit_bytes, old.failures[0].held_finalizers), (Some(800 << 20), true));

@@ -78,7 +78,7 @@ pub fn names() -> Names {
         functions: [(0, vec![function])].into(),
         sources: [("/app/train.py".into(), [(17, "history.append(step())".into())].into())].into(),
         environments: vec!["/opt/conda".into()],
-        backward_calls: [(1, 19)].into(),
+        ..Names::default()
     }
 }
 
@@ -89,7 +89,6 @@ fn write_growth(writer: &mut Writer, site: SiteId) -> io::Result<()> {
     let journal = writer.journal();
     let (tally_id, tally) = writer.tally(site, Kind::Device, Role::Program, gauge_id)?;
     let (history, highs) = (writer.history(tally_id)?, writer.highs(tally_id)?);
-    let revisits = writer.revisits(tally_id)?;
     for step in 0..100_u32 {
         let seconds = f64::from(step);
         tally.observe(header.clock.advance(1, seconds).0, Some(history));
@@ -100,7 +99,6 @@ fn write_growth(writer: &mut Writer, site: SiteId) -> io::Result<()> {
         if sets_a_high {
             highs.mark(tally, born + 1, seconds);
         }
-        revisits.add(Revisit { moment: born, born: born / 4, launches: 16, reads: 48 });
         let end = Event { tally: tally_id, change: Change::Collected, bytes: MIB, moment: born, age: 0, seconds: 0.0 };
         if step % 4 == 3 {
             journal.append(end);

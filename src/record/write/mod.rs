@@ -14,7 +14,7 @@ pub use self::storage::plug_closed_streams;
 use self::storage::{RecordFile, map_anonymous};
 use crate::layout::{
     CollectionWords, DeviceWords, FailureWords, FrameWords, Gauge, Head, Header, Highs, History, HolderWords, Journal,
-    LabelWords, MAGIC, ObjectWords, ProcessWords, RefusalWords, Revisits, SiteWords, Tag, Tally, VERSION, WORD, Word,
+    LabelWords, MAGIC, ObjectWords, ProcessWords, RefusalWords, SiteWords, Tag, Tally, UseWords, VERSION, WORD, Word,
     Words, store_bytes,
 };
 use crate::{
@@ -216,8 +216,8 @@ impl Writer {
         self.append(Tag::Highs, &[], |highs: &Highs| highs.tally.set(tally.into())).map(|(_, words)| words)
     }
 
-    pub fn revisits(&mut self, tally: u32) -> io::Result<&'static Revisits> {
-        self.append(Tag::Revisits, &[], |revisits: &Revisits| revisits.tally.set(tally.into())).map(|(_, words)| words)
+    pub fn uses(&mut self, tally: u32) -> io::Result<&'static UseWords> {
+        self.append(Tag::Uses, &[], |uses: &UseWords| uses.tally.set(tally.into())).map(|(_, words)| words)
     }
 
     pub fn device(&mut self, info: &DeviceInfo) -> io::Result<&'static DeviceWords> {

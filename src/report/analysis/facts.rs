@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::purpose::{self, Sign};
+use crate::frameworks::pytorch::{self, Sign};
 use crate::pools::{self, Membership};
 use crate::symbols::Digest;
 use crate::{Location, Owner};
@@ -33,7 +33,7 @@ impl KnownFacts {
                         key: at.key(),
                         identity: at.identity(),
                         membership: pools::of_frame(at),
-                        sign: purpose::sign_of(at),
+                        sign: pytorch::sign_of(at),
                         is_interpreter,
                     },
                 )

@@ -1,13 +1,11 @@
 //! From a snapshot to sites with names, places, roles and verdicts.
 
 mod facts;
-mod garbage;
 mod holders;
-mod judge;
 mod place;
 mod purpose;
 mod site;
-mod stage;
+mod verdicts;
 mod wrappers;
 
 use std::mem;
@@ -20,16 +18,16 @@ use facts::Facts;
 pub use facts::KnownFacts;
 pub(crate) use holders::location_of;
 pub(crate) use place::is_application_source;
-pub use purpose::Purpose;
-use purpose::Sign;
 pub use site::{History, Site};
 
+use crate::frameworks::pytorch::Sign;
+use crate::frameworks::{julia, xla};
+use crate::judge::{self, Conditions, Reason, Rise};
 use crate::pools::Pool;
 use crate::role::{self, ApiCall};
 use crate::settings::Leaks;
-use crate::symbols::{Digest, Symbolized, julia};
+use crate::symbols::{Digest, Symbolized};
 use crate::tally::Tally;
-use crate::verdict::Rise;
 use crate::{Location, Owner, Settings, Verdict};
 
 /// What a report is wanted for. One that is for less is quicker to make.
@@ -66,6 +64,7 @@ impl Analysis {
         known_facts: &mut KnownFacts,
         settings: &Settings,
         usage: Usage,
+        without: Option<Reason>,
     ) -> Self {
         let (facts, counts_launches) = (known_facts.of(&symbolized.locations), snapshot.counts_launches());
         let most = snapshot.sites.len();
@@ -80,12 +79,7 @@ impl Analysis {
             let tally = take_tally(&mut recorded, &snapshot.clock);
             holders.extend(recorded.holder.take().map(|holder| (id, holder)));
             if id == sites.len() {
-                let calls = &snapshot.names.backward_calls;
-                let leads_to_backward = !calls.is_empty() && recorded.stack.iter().any(|at| calls.contains_key(&at.0));
-                sites.push(Site {
-                    leads_to_backward,
-                    ..examine(id as u32, recorded, stack, &symbolized.locations, &facts)
-                });
+                sites.push(examine(id as u32, recorded, stack, &symbolized.locations, &facts));
                 tallies.push(tally);
             } else {
                 tallies[id] = Tally::of([&tallies[id], &tally]);
@@ -125,7 +119,8 @@ impl Analysis {
         let mut analysis =
             Self { leaks: settings.leaks, usage, snapshot, locations, rises, sites, tallies, is_native, is_julia, ids };
         if usage != Usage::Totals {
-            judge::give_verdicts(&mut analysis, counts_launches);
+            let conditions = Conditions { is_native, counts_launches, without };
+            verdicts::give(&mut analysis, &facts, conditions);
         }
         analysis.sites.iter_mut().for_each(|site| site.purpose = purpose::of(site, &facts));
         analysis
@@ -140,11 +135,16 @@ impl Analysis {
     }
 
     pub fn is_garbage(&self, site: &Site) -> bool {
-        site.certain.is_none() && garbage::is_garbage(site, &self.tallies[site.id as usize])
+        site.certain.is_none() && judge::is_garbage(site.holder.as_deref(), &self.tallies[site.id as usize])
     }
 
     pub fn place(&self, site: &Site) -> Option<&Location> {
         site.place_location().map(|location| &*self.locations[location])
+    }
+
+    /// Innermost first.
+    pub fn frames(&self, site: &Site) -> Vec<&Location> {
+        site.stack.iter().map(|&at| &*self.locations[at as usize]).collect()
     }
 
     /// Such as `train.py:15`.
@@ -165,9 +165,8 @@ fn take_tally(site: &mut culeak_record::Site, clock: &Clock) -> Tally {
         (last_tick as u64).saturating_mul(clock.moments_per_tick).saturating_add(clock.moments_per_tick / 2)
     });
     let culeak_record::Site { live, reclaimed, total, peak, at_device_peak, collected, .. } = *site;
-    // A queue or a window reads its oldest just before it frees that, which says nothing of those that it loses.
-    let revisits = if total.count / 2 > peak.count { Vec::new() } else { mem::take(&mut site.revisits) };
-    Tally { live, reclaimed, total, peak, at_device_peak, ticks, last_made, highs, revisits, collected }
+    let uses = mem::take(&mut site.uses);
+    Tally { live, reclaimed, total, peak, at_device_peak, ticks, last_made, highs, uses, collected }
 }
 
 /// All of a site but its figures and its verdict.
@@ -186,8 +185,8 @@ fn examine(
     let boundary = stack.iter().position(|&at| facts[at as usize].sign == Some(Sign::Backward));
     let backward_place =
         boundary.map(|end| place::find(&frames[..end], 0).map_or(0, |(at, _)| facts[stack[at] as usize].identity.0));
-    let is_blas_workspace =
-        recorded.kind.is_memory() && purpose::signs(&stack, facts).next() == Some(Sign::BlasWorkspace);
+    let sign = purpose::signs(&stack, facts).next().filter(|_| recorded.kind.is_memory());
+    let is_blas_workspace = sign == Some(Sign::BlasWorkspace);
     let api = call.api.unwrap_or(recorded.api);
     let key = digest(Digest::NEW.text(recorded.kind.name()).text(&api), &stack, facts, |frame| frame.key);
     Site {
@@ -197,15 +196,17 @@ fn examine(
         role,
         closed_pool,
         is_per_task: julia::is_task_state(&frames),
-        leads_to_backward: false,
+        sign,
         backward_place,
         is_blas_workspace,
-        is_compiled_program: recorded.kind == Kind::Module && role::is_compiled_program(&frames),
+        is_compiled_program: recorded.kind == Kind::Module && xla::is_compiled_program(&frames),
         purpose: None,
         api,
         device: recorded.device,
         verdict: Verdict::Steady,
         certain: None,
+        reasons: Box::default(),
+        unused_bytes: None,
         live: Default::default(),
         reclaimed: Default::default(),
         total: Default::default(),

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use culeak_record::{Amount, Extent, Holder, Kind, Labels, Reach, Role, Tick};
 
-use super::Purpose;
+use crate::frameworks::pytorch::{Purpose, Sign};
 use crate::pools::{self, Pool};
-use crate::{Verdict, words};
+use crate::{Reason, Verdict, words};
 
 #[derive(Clone, Debug)]
 pub struct Site {
@@ -20,8 +20,8 @@ pub struct Site {
     pub closed_pool: Option<&'static Pool>,
     /// CUDA.jl makes one for each task that needs it.
     pub is_per_task: bool,
-    /// One of the user's lines on its stack is on its way to a call of `backward()`.
-    pub leads_to_backward: bool,
+    /// What its innermost telling frame says of its memory.
+    pub(crate) sign: Option<Sign>,
     /// For a tensor of a backward pass, the identity of its place there. Its own place is the line that it is for.
     pub backward_place: Option<u64>,
     pub is_blas_workspace: bool,
@@ -34,6 +34,10 @@ pub struct Site {
     pub verdict: Verdict,
     /// For a growing site: whether the evidence decides that it is a leak.
     pub certain: Option<bool>,
+    /// Empty unless it was suspected of growing.
+    pub reasons: Box<[Reason]>,
+    /// Of its live bytes, those that the program has stopped using. Known only for a suspect.
+    pub unused_bytes: Option<u64>,
     pub live: Amount,
     /// The part of `live` that a context's end or an interpreter's shutdown took back.
     pub reclaimed: Amount,

@@ -1,14 +1,16 @@
 //! Sites that kept rising: `growth` where the evidence decides that it is a leak, and `possible_growth` where it does not.
 
+use std::cmp::Reverse;
+
 use culeak_record::{Amount, Extent, Role, State, Tick};
 
 use super::leak::{self, release_call};
 use super::{Finding, Scope, hidden_cost, holders, may_be_garbage, objects};
+use crate::judge::{Reason, Rise};
 use crate::pools::PYTORCH;
 use crate::tally::{Tally, group_by};
-use crate::verdict::{Doubt, LARGEST_SET, Rise};
-use crate::words::{bytes, counted, duration, number, on_devices, plural, sparkline};
-use crate::{Rule, Site};
+use crate::words::{bytes, counted, duration, number, on_devices, plural, sparkline, sum};
+use crate::{Rule, Site, frameworks};
 
 pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
     let is_certain = scope.rule == Rule::Growth;
@@ -19,11 +21,60 @@ pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
     };
     let sites = scope.candidates(|site| site.certain == Some(is_certain) && !is_told_elsewhere(site));
     let leaked = scope.candidates(|site| is_certain && leak::applies(scope) && leak::is_leaked(site));
-    let with_leaks = |sites: &Vec<&Site>| {
+    let mut findings = Vec::new();
+    for piles in in_step(scope, holders::by_cause(sites)) {
+        let (sites, smaller) = (&piles[0], &piles[1..]);
         let beside = leaked.iter().copied().filter(|site| sites.iter().any(|other| leak::is_beside(site, other)));
-        Some(finding(scope, sites, &Vec::from_iter(beside), scope.rises[sites[0].id as usize]?))
+        let Some(rise) = scope.rises[sites[0].id as usize] else { continue };
+        findings.push(finding(scope, sites, smaller, &Vec::from_iter(beside), rise));
+    }
+    findings
+}
+
+/// What a script keeps, such as an autograd graph, is often made at several lines. Where no holder tells the piles apart, those
+/// that rose together go with the largest. A native program needs a free for each line, so its piles stay apart.
+fn in_step<'a>(scope: &Scope<'_>, mut piles: Vec<Vec<&'a Site>>) -> Vec<Vec<Vec<&'a Site>>> {
+    piles.sort_by_key(|sites| Reverse(sum(sites.iter().map(|site| site.pile().bytes))));
+    let may_join = |sites: &[&Site]| !scope.is_native && sites.iter().all(|site| site.holder.is_none());
+    let rise_of = |sites: &[&Site]| scope.rises[sites[0].id as usize];
+    let mut groups: Vec<Vec<Vec<&Site>>> = Vec::new();
+    for pile in piles {
+        let is_together =
+            |largest: &[&Site]| rise_of(largest).zip(rise_of(&pile)).is_some_and(|(a, b)| a.is_in_step_with(&b));
+        match groups.iter_mut().find(|group| may_join(&pile) && is_together(&group[0])) {
+            Some(group) => group.push(pile),
+            None => groups.push(vec![pile]),
+        }
+    }
+    groups
+}
+
+fn smaller_piles(scope: &Scope<'_>, piles: &[Vec<&Site>]) -> Vec<String> {
+    const PILES_NAMED: usize = 4;
+    let size = |sites: &[&Site]| sites.iter().fold(Amount::default(), |sum, site| sum + site.pile());
+    let (named, rest) = piles.split_at(piles.len().min(PILES_NAMED));
+    let line = |sites: &Vec<&Site>| {
+        format!(
+            "in step with them, {} from {}",
+            objects(size(sites), sites, sites[0].noun()),
+            scope.place_name(sites[0])
+        )
     };
-    holders::by_cause(sites).iter().filter_map(with_leaks).collect()
+    let others = format!("and {} from {}", bytes(size(&rest.concat()).bytes), counted(rest.len() as u64, "other line"));
+    named.iter().map(line).chain((!rest.is_empty()).then_some(others)).collect()
+}
+
+/// For a rise that follows the input, how much more of that would fit.
+fn room(scope: &Scope<'_>, site: &Site, kept: Amount, rise: Rise) -> Option<String> {
+    let follows_input = matches!(rise.evidence, Reason::UsedOnce | Reason::Sampled | Reason::OneSequence);
+    let free_bytes = free_bytes(scope, site).filter(|_| follows_input && kept.bytes > 0)?;
+    Some(format!("the device has room for {:.1} times as much input", 1.0 + free_bytes as f64 / kept.bytes as f64))
+}
+
+/// At the peak of the site's device, if it occupies one.
+fn free_bytes(scope: &Scope<'_>, site: &Site) -> Option<u64> {
+    let device = scope.snapshot.devices.iter().find(|device| Some(device.info.ordinal) == site.device)?;
+    site.kind.occupies_device().then_some(device.info.capacity?.saturating_sub(device.peak_bytes))
 }
 
 /// Objects and bytes per second. Sites that were judged together have the same rise, which counts once.
@@ -44,13 +95,11 @@ fn rates(scope: &Scope<'_>, sites: &[&Site]) -> (f64, f64) {
 fn seconds_until_full(scope: &Scope<'_>, sites: &[&Site]) -> Option<f64> {
     let (site, (_, bytes_per_second)) = (sites[0], rates(scope, sites));
     scope.rises[site.id as usize].filter(|rise| rise.goes_on)?;
-    let device = scope.snapshot.devices.iter().find(|device| Some(device.info.ordinal) == site.device)?;
-    let free_bytes = device.info.capacity?.saturating_sub(device.peak_bytes);
-    (site.kind.occupies_device() && bytes_per_second > 0.0).then(|| free_bytes as f64 / bytes_per_second)
+    (bytes_per_second > 0.0).then_some(free_bytes(scope, site)? as f64 / bytes_per_second)
 }
 
 /// `leaked` are other stacks through the same line, whose few objects were never freed either.
-fn finding(scope: &Scope<'_>, sites: &[&Site], leaked: &[&Site], rise: Rise) -> Finding {
+fn finding(scope: &Scope<'_>, sites: &[&Site], smaller: &[Vec<&Site>], leaked: &[&Site], rise: Rise) -> Finding {
     let (first, tally) = (sites[0], scope.tally(sites));
     let pile_of = |site: &&Site| match scope.rises[site.id as usize] {
         Some(rise) if rise.lengthens => rise.to.live,
@@ -84,10 +133,13 @@ fn finding(scope: &Scope<'_>, sites: &[&Site], leaked: &[&Site], rise: Rise) -> 
     let forecast = seconds_until_full(scope, sites).filter(|_| scope.snapshot.state == State::Running);
     let finding = scope
         .finding_across(sites, message)
-        .evidence(leaked.iter().copied())
+        .evidence(leaked.iter().copied().chain(smaller.concat()))
         .details([format!("{chart}: {}", fate(sites, &tally, kept, rise))])
+        .details(what_was_seen(rise))
+        .details(room(scope, first, kept, rise))
         .details(forecast.map(|seconds| format!("at this rate the device is full in {}", duration(seconds))))
         .details(scope.largest_places(sites, |site| pile_of(&site).bytes))
+        .details(smaller_piles(scope, smaller))
         .details((!leaked.is_empty()).then(|| {
             format!(
                 "{} from other callers of that line never freed either",
@@ -98,8 +150,7 @@ fn finding(scope: &Scope<'_>, sites: &[&Site], leaked: &[&Site], rise: Rise) -> 
         .details(leak::reach(sites).filter(|_| first.holder.is_none()))
         .details(holders::views(first))
         .details(scope.keeping_candidates(sites))
-        .details(rise.doubt.map(reason_for))
-        .advice(rise.doubt.map(what_would_decide))
+        .advice(what_would_decide(rise))
         .advice(advice(scope, first, &tally, rise))
         .advice(scope.how_to_find_holder(first))
         .advice(scope.how_to_suppress(sites));
@@ -116,29 +167,36 @@ pub fn with_rates(finding: Finding, scope: &Scope<'_>, sites: &[&Site], bytes: u
         .weight(bytes)
 }
 
-fn reason_for(doubt: Doubt) -> String {
-    let reason = match doubt {
-        Doubt::Few => "so few may be a fixed set, or a pool that is nearly large enough",
-        Doubt::LastPhase => "it began with the program's last phase, which may need all of them",
-        Doubt::Together => "several get longer together, as the keys and values of one long sequence do",
-        Doubt::BeforeBackward => "the program never reached the backward() that follows, which would have freed them",
-        Doubt::MayBeGarbage => "they have outlived no full collection",
-        Doubt::InUse => "kernels still read the old ones, as they do a replay buffer or a solver's basis",
-        Doubt::RisingSizes => "they get larger, as when a pool keeps what it took for smaller requests",
+fn what_was_seen(rise: Rise) -> Option<String> {
+    let seen = match rise.evidence {
+        Reason::Unused => "the old ones are never used again",
+        Reason::Reread => "the program goes over all of them again as each is added",
+        Reason::Waits => "the oldest are freed, but more slowly than new ones come, as in a queue that falls behind",
+        Reason::RanOut => "the program uses them, but they were still piling up when memory ran out",
+        Reason::UsedOnce => "they were read once, later, as results that are gathered are",
+        Reason::Sampled => "kernels still read the old ones, as they do a replay buffer or a cache that is filling",
+        Reason::OneSequence => "several get longer together, as the keys and values of one long sequence do",
+        Reason::MayBeGarbage => "they have outlived no full collection",
+        Reason::RisingSizes => "they get larger, as when a pool keeps what it took for smaller requests",
+        Reason::UseUnknown if rise.is_certain => "they were still piling up at the end",
+        Reason::UseUnknown if rise.goes_on => "so few may be a fixed set, or a pool that is nearly large enough",
+        Reason::UseUnknown => "they stopped rising, and whether the program then used them was not seen",
+        _ if rise.is_certain => return None,
+        _ => "it stopped before the end of the run",
     };
-    format!("this may be no leak: {reason}")
+    Some(if rise.is_certain { seen.to_owned() } else { format!("this may be no leak: {seen}") })
 }
 
-fn what_would_decide(doubt: Doubt) -> String {
-    match doubt {
-        Doubt::Few => format!("to decide, run it longer: a leak goes on, past {LARGEST_SET} more"),
-        Doubt::LastPhase => "to decide, repeat that phase: a leak keeps those of the first time too".to_owned(),
-        Doubt::Together => "to decide, run a second sequence: a cache starts again from nothing".to_owned(),
-        Doubt::BeforeBackward => "to decide, let it reach backward(), with fewer steps if memory is short".to_owned(),
-        Doubt::MayBeGarbage => "to decide, call GC.gc() now and then: garbage goes, and a leak stays".to_owned(),
-        Doubt::InUse => "to decide, run it longer: a bounded buffer starts to drop its oldest".to_owned(),
-        Doubt::RisingSizes => "to decide, empty the pool between sizes: a leak's segments stay".to_owned(),
-    }
+fn what_would_decide(rise: Rise) -> Option<&'static str> {
+    let advice = match rise.evidence {
+        _ if rise.is_certain => return None,
+        Reason::UsedOnce => "if the input can be much larger, move each to the CPU or reduce it as it comes",
+        Reason::OneSequence => "to decide, run a second sequence: a cache starts again from nothing",
+        Reason::MayBeGarbage => "to decide, call GC.gc() now and then: garbage goes, and a leak stays",
+        Reason::RisingSizes => "to decide, empty the pool between sizes: a leak's segments stay",
+        _ => "to decide, run it longer: what is bounded levels off, or starts to drop its oldest",
+    };
+    Some(advice)
 }
 
 fn fate(sites: &[&Site], tally: &Tally, kept: Amount, rise: Rise) -> String {
@@ -157,17 +215,14 @@ fn fate(sites: &[&Site], tally: &Tally, kept: Amount, rise: Rise) -> String {
 }
 
 fn advice(scope: &Scope<'_>, site: &Site, tally: &Tally, rise: Rise) -> Vec<String> {
+    if let Some(advice) = frameworks::growth_advice(&scope.frames(site)).filter(|_| !rise.lengthens) {
+        return vec![advice.to_owned()];
+    }
     let collection = "look for a list, dict or cache that gains one each time round".to_owned();
     let for_pool = site.pool().and_then(|pool| pool.blocks.growth_advice);
     match release_call(site) {
         _ if rise.lengthens => {
             vec!["look for a value that is joined to itself each time round, and bound or reset it".to_owned()]
-        }
-        _ if site.is_compiled_program || scope.passes_through(site, "ResolveConstantGlobals") => {
-            vec!["jit compiles and keeps a program for each new function or shape: define it once, and pass data as arguments".to_owned()]
-        }
-        _ if scope.passes_through(site, "/torch/_inductor/cudagraph_trees.py") => {
-            vec!["mode=\"reduce-overhead\" records a CUDA graph for each new shape: pad the inputs to a few fixed lengths".to_owned()]
         }
         call if site.is_segment_of_own_pool() => {
             let release = call.map_or_else(|| "give each back".to_owned(), |call| format!("call {call} for each"));
@@ -175,11 +230,6 @@ fn advice(scope: &Scope<'_>, site: &Site, tally: &Tally, rise: Rise) -> Vec<Stri
         }
         _ if site.role == Role::Library => {
             vec!["a library keeps these for itself: reuse its plans, handles and streams".to_owned()]
-        }
-        _ if site.is_per_task => {
-            vec![
-                "use a few long-lived tasks, or let go of finished ones and call GC.gc() and CUDA.reclaim()".to_owned(),
-            ]
         }
         _ if scope.is_julia => {
             let holder =

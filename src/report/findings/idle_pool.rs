@@ -5,7 +5,7 @@ use culeak_record::{Device, Role};
 use super::{Condition, Finding, Scope, objects};
 use crate::pools::{self, Blocks};
 use crate::words::{bytes, counted, on_devices, sum};
-use crate::{Site, verdict};
+use crate::{Site, judge};
 
 /// Healthy training has been seen to hold 3.3 times the most that it used.
 const TIMES_THE_USE: u64 = 4;
@@ -50,7 +50,7 @@ impl<'a> Pools<'a> {
     }
 
     fn matters(&self, idle: u64) -> bool {
-        verdict::matters(idle, self.device.info.capacity)
+        judge::matters(idle, self.device.info.capacity)
     }
 
     fn finding(&self, idle: u64, message: String) -> Finding {

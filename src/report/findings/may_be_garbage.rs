@@ -5,12 +5,12 @@ use culeak_record::Note;
 
 use super::{Finding, Scope, growth};
 use crate::Site;
+use crate::judge::Reason;
 use crate::tally::group_by;
-use crate::verdict::Doubt;
 use crate::words::{bytes, counted, on_devices, plural, sum, times};
 
 pub fn is_meant(scope: &Scope<'_>, site: &Site) -> bool {
-    site.kind.is_memory() && scope.rises[site.id as usize].is_some_and(|rise| rise.doubt == Some(Doubt::MayBeGarbage))
+    site.kind.is_memory() && scope.rises[site.id as usize].is_some_and(|rise| rise.evidence == Reason::MayBeGarbage)
 }
 
 pub fn find(scope: &Scope<'_>) -> Vec<Finding> {

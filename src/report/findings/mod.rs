@@ -149,12 +149,6 @@ impl Scope<'_> {
         !self.snapshot.notes.iter().any(|note| matches!(note, Note::Fault { .. }))
     }
 
-    /// Whether a frame of the site has this in its file's or its function's name.
-    fn passes_through(&self, site: &Site, part: &str) -> bool {
-        let mut frames = site.stack.iter().map(|&at| &self.locations[at as usize]);
-        frames.any(|frame| frame.file().contains(part) || frame.function().contains(part))
-    }
-
     fn has_note(&self, note: &Note) -> bool {
         self.snapshot.notes.contains(note)
     }

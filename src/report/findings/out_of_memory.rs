@@ -184,7 +184,7 @@ fn inside_largest(scope: &Scope<'_>, shares: &[Share<'_>]) -> Vec<String> {
 }
 
 fn advice_for(purpose: Purpose, scope: &Scope<'_>) -> &'static str {
-    let has_trained = scope.sites.iter().any(|site| site.backward_place.is_some() || site.leads_to_backward);
+    let has_trained = scope.sites.iter().any(|site| site.backward_place.is_some());
     match purpose {
         Purpose::Activations if has_trained => {
             "activations grow with the batch: use a smaller one, or activation checkpointing"

@@ -1,27 +1,23 @@
-//! Arrays that Numba has been told to free, and keeps in its queue. It empties that at ten entries, or a fifth of the device.
+//! Arrays that Numba has been told to free, and keeps in its queue.
 
 use culeak_record::Device;
 
 use super::{Finding, Scope};
+use crate::frameworks::numba::{self, LONGEST_QUEUE, PARTS_OF_A_DEVICE};
 use crate::words::{bytes, on_devices, sum};
-use crate::{Site, verdict};
-
-const LONGEST_QUEUE: u64 = 10;
-const PARTS_OF_A_DEVICE: u64 = 5;
+use crate::{Site, judge};
 
 pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
     scope.snapshot.devices.iter().filter_map(|device| finding(scope, device)).collect()
 }
 
 fn finding(scope: &Scope<'_>, device: &Device) -> Option<Finding> {
-    let is_numbas =
-        |site: &Site| site.stack.iter().any(|&at| scope.locations[at as usize].file().ends_with("/cudadrv/driver.py"));
     let sites = scope.candidates(|site| {
         let is_short_lived = site.total.count / 2 >= site.peak.count && site.certain.is_none();
         site.device == Some(device.info.ordinal)
             && site.kind == culeak_record::Kind::Device
             && is_short_lived
-            && is_numbas(site)
+            && numba::is_array(&scope.frames(site))
     });
     let at_peak = scope.tally(&sites).at_device_peak;
     // Each line's latest array is taken to be in use.
@@ -31,7 +27,7 @@ fn finding(scope: &Scope<'_>, device: &Device) -> Option<Finding> {
     let is_a_full_queue = (LONGEST_QUEUE..=LONGEST_QUEUE + 1 + sites.len() as u64).contains(&at_peak.count)
         || at_peak.count < LONGEST_QUEUE
             && device.info.capacity.is_some_and(|capacity| size >= capacity / PARTS_OF_A_DEVICE);
-    if !is_a_full_queue || size <= device.peak_bytes / 2 || !verdict::matters(size, device.info.capacity) {
+    if !is_a_full_queue || size <= device.peak_bytes / 2 || !judge::matters(size, device.info.capacity) {
         return None;
     }
     let devices = on_devices([Some(device.info.ordinal)]);

@@ -4,7 +4,7 @@ use culeak_record::Failure;
 
 use super::{Finding, Scope};
 use crate::words::{bytes, on_devices, sum};
-use crate::{Site, verdict};
+use crate::{Site, judge};
 
 pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
     let devices = scope.snapshot.devices.iter();
@@ -24,7 +24,7 @@ fn on_device(scope: &Scope<'_>, device: u32, capacity: Option<u64>) -> Option<Fi
     let peak = sum(in_use.map(|site| site.at_device_peak.bytes));
     let caused_failure =
         scope.snapshot.failures.iter().any(|failure| !failure.recovered && made_it_fail(scope, failure));
-    if sites.is_empty() || !(caused_failure || size > peak / 2 && verdict::matters(size, capacity)) {
+    if sites.is_empty() || !(caused_failure || size > peak / 2 && judge::matters(size, capacity)) {
         return None;
     }
     let message =

@@ -126,6 +126,8 @@ fn site<'a>(report: &'a ProcessReport, site: &'a Site) -> impl Serialize {
         device: site.device,
         verdict: site.verdict.to_string(),
         certain: site.certain,
+        reasons: site.reasons.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        unused_bytes: site.unused_bytes,
         live_count: site.live.count,
         live_bytes: site.live.bytes,
         total_count: site.total.count,

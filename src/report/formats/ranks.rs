@@ -2,7 +2,7 @@
 
 use strum::IntoEnumIterator;
 
-use crate::verdict::BYTES_THAT_MATTER;
+use crate::judge::BYTES_THAT_MATTER;
 use crate::words::{bytes, sum};
 use crate::{Division, ProcessReport, Purpose, Report};
 

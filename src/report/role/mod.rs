@@ -10,9 +10,9 @@ use culeak_record::captured::{Frame, Stack};
 use culeak_record::{Kind, Language, Role, Site};
 
 pub use self::api_call::ApiCall;
+use crate::frameworks::{julia, xla};
 use crate::pools::{self, Membership, Pool};
 use crate::symbols::installed::{is_cuda_runtime, is_nvidia_library};
-use crate::symbols::julia;
 use crate::{Location, Owner};
 
 /// What the thread was doing when it made the call, as far as the hooks could tell.
@@ -80,18 +80,14 @@ pub(crate) fn by_symbols(
             (if pool.is_some() { Role::Segment } else { Role::Program }, pool)
         }
         // XLA keeps a module for each program that the user has had it compile.
-        Kind::Module if owner == Some(&pools::XLA) && is_compiled_program(&stack[..inside]) => (Role::Program, None),
+        Kind::Module if owner == Some(&pools::XLA) && xla::is_compiled_program(&stack[..inside]) => {
+            (Role::Program, None)
+        }
         Kind::Stream | Kind::Event | Kind::Module if owner.is_some_and(|pool| pool.keeps_own_objects) => {
             (Role::Library, None)
         }
         _ => (Role::Program, None),
     }
-}
-
-pub(crate) fn is_compiled_program(stack: &[&Location]) -> bool {
-    stack
-        .iter()
-        .any(|frame| ["ResolveConstantGlobals", "GpuModuleGlobals"].iter().any(|part| frame.function().contains(part)))
 }
 
 /// `owner` is the pool in whose library the call was made. If the function there has no name, it may be the allocator.

@@ -1,6 +1,5 @@
 //! From a record's addresses to functions, files and lines.
 
-mod backward;
 mod demangle;
 mod elf;
 pub mod installed;

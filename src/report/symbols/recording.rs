@@ -7,7 +7,6 @@ use std::path::Path;
 use culeak_record::captured::{Frame, SourceFrame, Stack};
 use culeak_record::{Kind, Language, Module, Statement, Step};
 
-pub use super::backward::call_after as backward_call_after;
 use super::demangle::demangle;
 pub use super::installed::is_language_runtime;
 use super::{elf, installed, julia_stores};
@@ -33,12 +32,6 @@ pub fn backward_frame() -> SourceFrame {
 
 pub fn is_users(frame: &SourceFrame) -> bool {
     !installed::is_installed_source(frame.language, &frame.file)
-}
-
-/// For each of these lines of a Python file, the [call of `backward()`](backward_call_after) that it is on its way to.
-pub fn backward_calls_after(file: &str, lines: impl Iterator<Item = u32>) -> Vec<Option<u32>> {
-    let text = text_of(file);
-    lines.map(|line| backward_call_after(&text, line)).collect()
 }
 
 /// The statements in these Julia files that may put something at the end of this path.

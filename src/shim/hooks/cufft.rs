@@ -78,8 +78,10 @@ fn make(call: Call<Status>, plan: Plan, shape: Shape) -> Status {
 }
 
 fn execute(call: Call<Status>, plan: Plan) -> Status {
-    owned::work_for(call, CUFFT, key(call, plan), &|recorder, owner| {
-        recorder.ledger.owners.count_execution(owner, recorder.now)
+    let key = key(call, plan);
+    owned::work_for(call, CUFFT, key, &|recorder, owner| {
+        recorder.ledger.owners.count_execution(owner, recorder.now);
+        recorder.ledger.survivors.note_handle(key);
     })
 }
 

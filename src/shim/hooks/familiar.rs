@@ -1,4 +1,4 @@
-//! Lets most launches through at the cost of one word. The driver's own launch is long enough to empty the processor's
+//! Lets most launches through at the cost of a few words. The driver's own launch is long enough to empty the processor's
 //! caches of our code, so each function that we call on the way counts.
 //!
 //! Copies, and the look-ups that some libraries make before each launch, pass in the same way under keys that no kernel has.
@@ -7,8 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::guest::{SPREAD, stop};
 use crate::intercept::Handle;
-use crate::ledger::stream;
-use crate::session;
+use crate::session::{self, Session};
 
 const PASS_BITS: u32 = 4;
 const MOST_PASSES: u64 = (1 << PASS_BITS) - 1;
@@ -37,14 +36,15 @@ pub fn passes(kernel: Handle) -> bool {
     passes || stop::has_stopped()
 }
 
-/// The launches that this look stands for: its own, and those that have passed since the last.
-#[inline]
-pub fn take_launches(kernel: Handle) -> u64 {
-    if slot(kernel).load(Relaxed) != kernel << PASS_BITS {
-        return 1;
+/// The same for a launch or a copy, which is counted as it passes. None passes while its operands are wanted.
+#[inline(always)]
+pub fn passes_as_work(kernel: Handle) -> bool {
+    match session::current() {
+        Some(Session { ledger, .. }) if !stop::has_stopped() => {
+            !ledger.survivors.is_watching() && passes(kernel) && ledger.header.clock.advance_within_tick()
+        }
+        _ => stop::has_stopped(),
     }
-    slot(kernel).store(0, Relaxed);
-    1 + MOST_PASSES
 }
 
 /// After a look that found the launch routine.
@@ -52,19 +52,9 @@ pub fn take_launches(kernel: Handle) -> u64 {
 pub fn admit(kernel: Handle, now: f64) {
     let before = f64::from_bits(LATEST_LOOK.load(Relaxed));
     LATEST_LOOK.store(now.to_bits(), Relaxed);
-    if !stream::IS_RECORDED
-        && now - before < RAPID_SECONDS
-        && session::current().is_some_and(|session| !session.ledger.contexts.are_several())
+    if now - before < RAPID_SECONDS && session::current().is_some_and(|session| !session.ledger.contexts.are_several())
     {
         slot(kernel).store(kernel << PASS_BITS | MOST_PASSES, Relaxed);
-    }
-}
-
-/// The same for a copy or a look-up, once the run is so long that counting them in lumps cannot change its shape.
-#[inline]
-pub fn admit_late(key: Handle, now: f64) {
-    if session::current().is_some_and(|session| session.ledger.header.clock.moments_per_tick() > MOST_PASSES.pow(2)) {
-        admit(key, now);
     }
 }
 

@@ -9,8 +9,8 @@ use super::objects::{Cost, create};
 use crate::guest::{ProcessLock, contain, keep_errno, mix};
 use crate::intercept::{Any, Call, Handle, Ptr, Status, hooks};
 use crate::ledger::{Ending, Key, Space};
-use crate::measure::AllocationNode;
-use crate::recorder::{InHook, Placement, Scope};
+use crate::measure::{AllocationNode, KernelNode};
+use crate::recorder::{InHook, Placement, Scope, is_watching};
 
 const GRAPH: Request = Request::of(Kind::Graph, Space::Graph).placed(Placement::Device);
 const EXECUTABLE: Request = Request::of(Kind::Graph, Space::Graph);
@@ -65,6 +65,8 @@ hooks! {
     ) -> Status = |call| instantiate(call, executable, graph);
     fn cuGraphExecUpdate(executable: Handle, graph: Handle, failed_node: Any, result: Any) -> Status = |call| update(call, executable, graph);
     fn cuGraphExecUpdate_v2(executable: Handle, graph: Handle, result: Any) -> Status = |call| update(call, executable, graph);
+    fn cuGraphExecKernelNodeSetParams_v2(executable: Any, node: Any, kernel: Ptr<KernelNode>) -> Status, unless (!is_watching()) =
+        |call| set_kernel(call, kernel);
 
     fn cuGraphLaunch | cuGraphLaunch_ptsz(graph: Handle, stream: Handle) -> Status = |call| launch(call, graph, true);
     fn cuGraphUpload | cuGraphUpload_ptsz(graph: Handle, stream: Handle) -> Status = |call| launch(call, graph, false);
@@ -119,16 +121,25 @@ fn add_node(call: Call<Status>, parameters: Ptr<NodeParameters>) -> Status {
 fn instantiate(call: Call<Status>, executable: Ptr<Handle>, graph: Handle) -> Status {
     let status = create(call, EXECUTABLE, executable, Cost::Measured);
     if let (SUCCESS, Some(in_hook)) = (status, InHook::enter()) {
-        in_hook
-            .record_if_started(|recorder| recorder.read_memory_nodes(call.name, executable.get().unwrap_or(0), graph));
+        in_hook.record_if_started(|recorder| recorder.read_nodes(call.name, executable.get().unwrap_or(0), graph));
     }
     status
 }
 
 fn update(call: Call<Status>, executable: Handle, graph: Handle) -> Status {
     watch(call, |recorder, status| {
-        let may_differ = status == SUCCESS && recorder.ledger.graphs.nodes_of(executable).is_some();
-        if may_differ { recorder.read_memory_nodes(call.name, executable, graph) } else { Ok(()) }
+        // Some programs update a graph before each launch, so its nodes are read again only if that can matter now.
+        let may_matter =
+            recorder.ledger.survivors.is_watching() || recorder.ledger.graphs.nodes_of(executable).is_some();
+        if status == SUCCESS && may_matter { recorder.read_nodes(call.name, executable, graph) } else { Ok(()) }
+    })
+}
+
+/// A node is given new operands only for a launch, so this counts as their use.
+fn set_kernel(call: Call<Status>, node: Ptr<KernelNode>) -> Status {
+    watch(call, |recorder, status| match node.get() {
+        Some(node) if status == SUCCESS => recorder.note_launch(node.kernel(), node.arguments),
+        _ => Ok(()),
     })
 }
 
@@ -140,6 +151,9 @@ fn launch(call: Call<Status>, graph: Handle, runs: bool) -> Status {
         let place = recorder.place(Placement::Context)?;
         place.mark_used();
         recorder.ledger.accounts.count_work(1, recorder.now);
+        if runs && recorder.ledger.survivors.is_watching() {
+            recorder.ledger.survivors.note_graph(graph);
+        }
         // A new graph often gets the handle of one that was destroyed.
         let born =
             recorder.ledger.resources.find(Key { space: Space::Graph, id: graph }).map_or(0, |(entry, _)| entry.born);

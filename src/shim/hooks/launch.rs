@@ -6,9 +6,9 @@ use culeak_record::Kind;
 
 use super::calls::{OUT_OF_MEMORY, SUCCESS};
 use super::familiar;
-use super::operands::{self, Arguments};
 use crate::guest::{clock, mix};
 use crate::intercept::{Any, Call, Handle, Ptr, Status, hooks};
+use crate::measure::Arguments;
 use crate::recorder::{Baseline, InHook, Place, Placement, Recorder, Scope};
 
 #[derive(Clone, Copy)]
@@ -36,15 +36,15 @@ impl Use {
 hooks! {
     fn cuLaunchKernel | cuLaunchKernel_ptsz(
         kernel: Handle, grid_x: Any, grid_y: Any, grid_z: Any, block_x: Any, block_y: Any, block_z: Any, shared: Any,
-        stream: Handle, each: Ptr<Ptr<u64>>, extra: Ptr<Ptr<u64>>,
-    ) -> Status, unless (familiar::passes(kernel)) = |call| watch_launch(call, kernel, Arguments { each, extra });
+        stream: Handle, each: usize, extra: usize,
+    ) -> Status, unless (familiar::passes_as_work(kernel)) = |call| watch_launch(call, kernel, Arguments { each, extra });
     fn cuLaunchCooperativeKernel | cuLaunchCooperativeKernel_ptsz(
         kernel: Handle, grid_x: Any, grid_y: Any, grid_z: Any, block_x: Any, block_y: Any, block_z: Any, shared: Any,
-        stream: Handle, each: Ptr<Ptr<u64>>,
-    ) -> Status, unless (familiar::passes(kernel)) = |call| watch_launch(call, kernel, Arguments { each, extra: Ptr::NULL });
+        stream: Handle, each: usize,
+    ) -> Status, unless (familiar::passes_as_work(kernel)) = |call| watch_launch(call, kernel, Arguments { each, extra: 0 });
     fn cuLaunchKernelEx | cuLaunchKernelEx_ptsz(
-        config: Any, kernel: Handle, each: Ptr<Ptr<u64>>, extra: Ptr<Ptr<u64>>,
-    ) -> Status, unless (familiar::passes(kernel)) = |call| watch_launch(call, kernel, Arguments { each, extra });
+        config: Any, kernel: Handle, each: usize, extra: usize,
+    ) -> Status, unless (familiar::passes_as_work(kernel)) = |call| watch_launch(call, kernel, Arguments { each, extra });
 
     // Each call may take memory or give it back.
     fn cuCtxSetLimit(limit: u32, value: u64) -> Status = |call| look_closer(call, Use::Limit);
@@ -61,22 +61,22 @@ hooks! {
 fn watch_launch(call: Call<Status>, kernel: Handle, arguments: Arguments) -> Status {
     let Some(in_hook) = InHook::enter_unchecked() else { return (call.forward)() };
     let now = clock::rough_seconds();
-    let sampled = in_hook.count_launches(familiar::take_launches(kernel), now);
+    in_hook.count_work(now);
     let status = if in_hook.is_routine(call.name, kernel, now) {
         familiar::admit(kernel, now);
         (call.forward)()
     } else {
         look_closer(call, Use::Kernel(kernel))
     };
-    if let Some(launches) = sampled.filter(|_| status == SUCCESS) {
-        operands::note(in_hook, kernel, arguments, launches);
+    if status == SUCCESS {
+        in_hook.record_use(|recorder| recorder.note_launch(kernel, arguments));
     }
     status
 }
 
 /// Only the hooks that ask [`familiar::passes`] may take a place in its table.
 fn watch_look_up(call: Call<Status>, source: Handle) -> Status {
-    watch_with(call, source, |now| familiar::admit_late(familiar::look_up_of(source), now))
+    watch_with(call, source, |now| familiar::admit(familiar::look_up_of(source), now))
 }
 
 fn watch(call: Call<Status>, handle: u64) -> Status {

@@ -3,6 +3,7 @@
 
 mod arrays;
 mod calls;
+mod collectives;
 mod context;
 mod cudnn;
 mod cufft;
@@ -16,7 +17,6 @@ mod mapped;
 mod memory;
 mod nccl;
 mod objects;
-mod operands;
 mod ordered;
 mod owned;
 mod work;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::sync::Arc;
 
-use culeak_record::captured::{Frame, SourceFrame, Stack};
+use culeak_record::captured::{Frame, Stack};
 use culeak_record::layout::{FREE_SITE_LIMIT, SITE_BYTES_LIMIT, SITE_LIMIT, SiteWords};
 use culeak_record::{FrameId, Kind, Language, Module, ModuleId, NewSite, Note, Role, SiteId, Writer};
 use culeak_report::recording;
@@ -65,8 +65,6 @@ struct WrittenSite {
 pub struct Unnamed {
     /// By module and offset.
     pub frames: Map<Arc<Module>, BTreeMap<u64, FrameId>>,
-    /// The user's lines on the stacks of blocks, by file.
-    pub lines: Map<String, Vec<(u32, FrameId)>>,
     /// Of modules and source files.
     pub paths: Vec<String>,
 }
@@ -180,14 +178,6 @@ impl Book {
                 && self.telling_frames.insert(id)
             {
                 self.unnamed.frames.entry(module.clone()).or_default().insert(*offset, id);
-            }
-        }
-        for (frame, &id) in stack.frames.iter().zip(ids).filter(|_| kind == Kind::Block) {
-            if let Frame::Source(at @ SourceFrame { language: Language::Python, line: Some(line), .. }) = frame
-                && recording::is_users(at)
-                && self.telling_frames.insert(id)
-            {
-                self.unnamed.lines.entry(at.file.clone()).or_default().push((*line, id));
             }
         }
     }

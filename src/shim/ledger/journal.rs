@@ -6,7 +6,7 @@
 
 use std::io;
 
-use culeak_record::layout::{Change, Event, Journal};
+use culeak_record::layout::{Change, Event};
 
 use super::live::LiveResource;
 use super::{ContextId, Ending, Key, Ledger, stream};
@@ -30,9 +30,10 @@ impl Ledger {
     /// `account` is the index of a block's account.
     #[inline(always)]
     pub fn append_block(&self, account: u32, key: Key, bytes: u64, now: f64) -> Option<Upkeep> {
-        let journal = self.open_journal().filter(|_| !self.failures.await_success(bytes))?;
+        let journal = Some(self.accounts.journal).filter(|_| !self.failures.await_success(bytes))?;
         let mut blocks = self.resources.live.try_lock_blocks().filter(|_| !journal.is_full())?;
         let vacancy = blocks.vacancy(key)?;
+        stream::log_made(key, || self.accounts.get(account).map_or(0, |account| account.site.0), bytes);
         let (moment, has_new_tick) = self.header.clock.advance(1, now);
         vacancy.insert(LiveResource::new(key, bytes, account, moment.wrapping_sub(1), ContextId::NONE));
         journal.append(Event { tally: account, change: Change::Made, bytes, moment, age: 1, seconds: now });
@@ -41,22 +42,20 @@ impl Ledger {
 
     #[inline(always)]
     pub fn append_free(&self, key: Key, ending: Ending) -> Option<Upkeep> {
-        let journal = self.open_journal().filter(|_| ending != Ending::Reclaimed)?;
+        let journal = Some(self.accounts.journal).filter(|_| ending != Ending::Reclaimed)?;
         let mut blocks = self.resources.live.try_lock_blocks().filter(|_| !journal.is_full())?;
         let freed = blocks.occupant(key).filter(|entry| !entry.get().is_reclaimed())?.remove().0;
+        stream::log_ended(key, ending);
         journal.append(self.accounts.end_of(&freed, ending == Ending::Collected));
         Some(Upkeep::if_so(journal.is_full()))
     }
 
-    /// Posts the pending events, and gives its time to a tick that one of them began.
+    /// Posts the pending events. A tick that has begun gets its time and its survey.
     #[inline]
     pub fn catch_up(&self) -> io::Result<()> {
-        if self.accounts.journal.is_empty() { Ok(()) } else { self.accounts.post_journal() }
-    }
-
-    /// The build that records the corpus logs events on the ordinary way.
-    #[inline(always)]
-    fn open_journal(&self) -> Option<&'static Journal> {
-        (!stream::IS_RECORDED).then_some(self.accounts.journal)
+        if !self.accounts.journal.is_empty() {
+            self.accounts.post_journal()?;
+        }
+        self.survivors.survey_if_due()
     }
 }

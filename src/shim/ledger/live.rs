@@ -64,6 +64,12 @@ impl Key {
     }
 }
 
+impl std::fmt::Display for Key {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}:{}", self.space as u8, self.id)
+    }
+}
+
 /// Names a context among the live ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ContextId(pub(super) u8);

@@ -5,7 +5,7 @@
 //! ```text
 //!  Contexts  Owners  Failures  Refusals    what an event means for more than one resource
 //!  Costs  Graphs  Sleepers                 what is taken and given back without a call of its own
-//!  Holders  Reachable  Pointers  Operands  what is learnt of live resources from outside
+//!  Holders  Reachable  Pointers  Survivors what is learnt of live resources from outside
 //!  Segments  Backward                      which memory a block was cut from, and which line a gradient is for
 //!  Resources                               what is alive, by address or handle
 //!  Accounts                                each site's counters
@@ -28,7 +28,6 @@ mod journal;
 mod live;
 mod mappings;
 mod objects;
-mod operands;
 mod owners;
 mod pointers;
 mod reachable;
@@ -38,6 +37,7 @@ mod segments;
 mod since;
 mod sleepers;
 pub mod stream;
+mod survivors;
 #[cfg(test)]
 mod tests;
 
@@ -63,7 +63,6 @@ pub use self::journal::Upkeep;
 pub use self::live::{ContextId, Key, Space};
 pub use self::mappings::{Descriptor, Link, Mappings};
 use self::objects::Objects;
-use self::operands::Operands;
 pub use self::owners::OwnerId;
 use self::owners::Owners;
 use self::pointers::Pointers;
@@ -76,6 +75,7 @@ pub use self::resources::{Ending, Resource, Withdrawn};
 use self::segments::Segments;
 pub use self::segments::{Home, KnownSegment, MOST_POOLS};
 use self::sleepers::Sleepers;
+use self::survivors::Survivors;
 use crate::guest::Lock;
 
 pub type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
@@ -98,7 +98,7 @@ pub struct Ledger {
     pub further_opens: Lock<Map<u64, u32>>,
     pub backward: Backward,
     pub pointers: Pointers,
-    pub operands: Operands,
+    pub survivors: Survivors,
     pub sleepers: Sleepers,
     pub segments: &'static Segments,
     pub mappings: &'static Lock<Mappings>,
@@ -128,7 +128,7 @@ impl Ledger {
             further_opens: Lock::default(),
             backward: Backward::new(accounts),
             pointers: Pointers::new(resources),
-            operands: Operands::new(resources),
+            survivors: Survivors::new(resources),
             sleepers: Sleepers::new(resources),
             segments,
             mappings,

@@ -70,7 +70,7 @@ impl Resources {
 
     #[inline(always)]
     pub(super) fn make(&self, site: &'static Account, made: Resource, now: f64) -> io::Result<()> {
-        stream::log(format_args!("make {}:{} {} {}", made.key.space as u8, made.key.id, site.site.0, made.bytes));
+        stream::log_made(made.key, || site.site.0, made.bytes);
         let born = self.accounts.post_new(site, Amount::one(made.bytes), now)?;
         if let Some(earlier) = self.live.insert(LiveResource::new(made.key, made.bytes, site.index, born, made.context))
         {
@@ -82,7 +82,7 @@ impl Resources {
     #[inline(always)]
     pub fn withdraw(&self, key: Key, ending: Ending) -> io::Result<Option<Withdrawn>> {
         let Some(entry) = self.live.remove(key) else { return Ok(None) };
-        stream::log(format_args!("{ending:?} {}:{}", key.space as u8, key.id));
+        stream::log_ended(key, ending);
         let withdrawn = Withdrawn { entry, ending, account: self.account_of(&entry)? };
         self.note_end(withdrawn.account);
         if withdrawn.is_counted() {
@@ -128,7 +128,7 @@ impl Resources {
 
     /// Gives something live more bytes, or fewer, and returns how many it has.
     pub fn resize(&self, key: Key, change: i64, now: f64) -> io::Result<Option<u64>> {
-        stream::log(format_args!("resize {}:{} {change}", key.space as u8, key.id));
+        stream::log(format_args!("resize {key} {change}"));
         let resized = self.live.update(key, |entry| {
             let before = *entry;
             if !entry.is_reclaimed() {

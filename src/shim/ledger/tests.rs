@@ -4,6 +4,7 @@ mod corpus;
 mod journal;
 mod model;
 mod replay;
+mod shapes;
 
 use std::collections::{BTreeSet, HashMap};
 use std::io;

@@ -38,6 +38,33 @@ impl Location {
     }
 }
 
+/// Where a launch's arguments are. It has one or the other.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Arguments {
+    /// A pointer to each argument.
+    pub each: usize,
+    /// Keys and values in turn, which name one buffer that holds them all.
+    pub extra: usize,
+}
+
+/// `CUDA_KERNEL_NODE_PARAMS`, as it is from CUDA 12 on.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct KernelNode {
+    function: u64,
+    shape: [u32; 7],
+    pub arguments: Arguments,
+    kernel: u64,
+    context: u64,
+}
+
+impl KernelNode {
+    pub fn kernel(&self) -> u64 {
+        if self.function == 0 { self.kernel } else { self.function }
+    }
+}
+
 /// `CUDA_MEM_ALLOC_NODE_PARAMS`.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -50,6 +77,9 @@ pub struct AllocationNode {
 }
 
 pub enum GraphNode {
+    Kernel(u64, Arguments),
+    /// The words that describe a copy or a fill.
+    Copy(Vec<u64>),
     Allocation(AllocationNode),
     Free(u64),
 }
@@ -108,6 +138,9 @@ driver! {
     graph_nodes = "cuGraphGetNodes" (u64, *mut u64, &mut usize);
     node_type = "cuGraphNodeGetType" (u64, &mut u32);
     child_graph = "cuGraphChildGraphNodeGetGraph" (u64, &mut u64);
+    kernel_node = "cuGraphKernelNodeGetParams_v2" (u64, &mut KernelNode);
+    copy_node = "cuGraphMemcpyNodeGetParams" (u64, usize);
+    fill_node = "cuGraphMemsetNodeGetParams" (u64, usize);
     allocation_node = "cuGraphMemAllocNodeGetParams" (u64, &mut AllocationNode);
     free_node = "cuGraphMemFreeNodeGetParams" (u64, &mut u64);
     graph_memory = "cuDeviceGetGraphMemAttribute" (u32, i32, &mut u64);
@@ -269,7 +302,12 @@ impl Driver {
     }
 
     /// Those that allocate or free, in the order in which they were added, with those of child graphs.
-    pub fn memory_nodes(&self, graph: u64) -> Vec<GraphNode> {
+    pub fn nodes(&self, graph: u64) -> Vec<GraphNode> {
+        const KERNEL: u32 = 0;
+        const COPY: u32 = 1;
+        const FILL: u32 = 2;
+        /// Those of `CUDA_MEMCPY3D`, which is the longer.
+        const WORDS_OF_A_COPY: usize = 25;
         const CHILD: u32 = 4;
         const ALLOCATION: u32 = 10;
         const FREE: u32 = 11;
@@ -281,8 +319,15 @@ impl Driver {
         let read = |&node: &u64| {
             let (mut kind, mut handle, mut allocation) = (0, 0, AllocationNode::default());
             succeeds!(self.node_type, node, &mut kind)?;
+            let (mut kernel, mut words) = (KernelNode::default(), [0_u64; WORDS_OF_A_COPY]);
             match kind {
-                CHILD => succeeds!(self.child_graph, node, &mut handle).map(|_| self.memory_nodes(handle)),
+                KERNEL if self.obstacle_to_arguments().is_none() => succeeds!(self.kernel_node, node, &mut kernel)
+                    .map(|_| vec![GraphNode::Kernel(kernel.kernel(), kernel.arguments)]),
+                COPY => succeeds!(self.copy_node, node, words.as_mut_ptr() as usize)
+                    .map(|_| vec![GraphNode::Copy(words.into())]),
+                FILL => succeeds!(self.fill_node, node, words.as_mut_ptr() as usize)
+                    .map(|_| vec![GraphNode::Copy(words.into())]),
+                CHILD => succeeds!(self.child_graph, node, &mut handle).map(|_| self.nodes(handle)),
                 ALLOCATION => succeeds!(self.allocation_node, node, &mut allocation)
                     .map(|_| vec![GraphNode::Allocation(allocation)]),
                 FREE => succeeds!(self.free_node, node, &mut handle).map(|_| vec![GraphNode::Free(handle)]),

@@ -7,7 +7,9 @@ pub mod log;
 
 pub use self::budget::{Budgets, Purpose};
 pub use self::device::{Device, Devices, Tracked};
-pub use self::driver::{AllocationNode, DEINITIALIZED, Driver, GraphNode, Location, MOST_ARGUMENT_BYTES};
+pub use self::driver::{
+    AllocationNode, Arguments, DEINITIALIZED, Driver, GraphNode, KernelNode, Location, MOST_ARGUMENT_BYTES,
+};
 
 pub fn resident_host_bytes() -> Option<u64> {
     let pages: u64 = std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse().ok()?;

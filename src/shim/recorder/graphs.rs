@@ -4,6 +4,7 @@ use std::io;
 
 use culeak_record::Kind;
 
+use super::operands::addresses_among;
 use super::{Place, Placement, Recorder};
 use crate::guest::on_own_stack;
 use crate::ledger::MemoryNode;
@@ -22,19 +23,23 @@ impl Recorder<'_> {
         self.plan_allocation(function, place, node.address)
     }
 
-    pub fn read_memory_nodes(&mut self, function: &'static str, executable: u64, graph: u64) -> io::Result<()> {
-        let mut nodes = Vec::new();
-        for node in on_own_stack(|| self.local.driver.memory_nodes(graph)) {
-            nodes.push(match node {
-                GraphNode::Free(address) => MemoryNode::Free { address },
+    /// Notes what each launch of the executable will allocate, free and use.
+    pub fn read_nodes(&mut self, function: &'static str, executable: u64, graph: u64) -> io::Result<()> {
+        let (mut nodes, mut addresses) = (Vec::new(), Vec::new());
+        for node in on_own_stack(|| self.local.driver.nodes(graph)) {
+            match node {
+                GraphNode::Kernel(kernel, arguments) => self.add_operands(kernel, arguments, &mut addresses)?,
+                GraphNode::Copy(words) => addresses.extend(addresses_among(&words)),
+                GraphNode::Free(address) => nodes.push(MemoryNode::Free { address }),
                 GraphNode::Allocation(node) => {
                     let planned = self.ledger.graphs.site_planned_at(node.address);
                     let site = planned.map_or_else(|| self.site(Kind::Device, function, Some(node.device())), Ok)?;
-                    MemoryNode::Allocate { address: node.address, bytes: node.bytes, site }
+                    nodes.push(MemoryNode::Allocate { address: node.address, bytes: node.bytes, site });
                 }
-            });
+            }
         }
         self.ledger.graphs.set_nodes(executable, nodes);
+        self.ledger.survivors.set_graphs_operands(executable, addresses);
         Ok(())
     }
 

@@ -9,6 +9,7 @@ mod frees;
 mod graphs;
 mod known;
 mod late_frees;
+mod operands;
 mod places;
 mod resources;
 pub mod routine;
@@ -66,6 +67,8 @@ pub struct Local {
     pub awaited_results: Vec<(usize, &'static Account)>,
     pub searches: Searches,
     signatures: signatures::Signatures,
+    /// Room for a launch's operands.
+    addresses: Vec<u64>,
     sites: known::KnownSites,
     /// The sites of blocks that were made for another thread, by that thread's stack.
     delegated_sites: Map<(SiteId, Operation), &'static Account>,
@@ -117,20 +120,24 @@ impl InHook {
             && !session.budgets.is_sample_due(now)
     }
 
-    /// Nearly always one addition. Only the start of a tick takes a lock.
+    /// Counts a launch, a copy or a fill. That is nearly always one addition: only the start of a tick takes a lock.
     #[inline]
-    pub fn count_work(self, calls: u64, now: f64) {
-        let (Some(session), Ok(_at_work)) = (session::current(), self.thread.state.try_borrow_mut()) else { return };
-        if session.ledger.accounts.count_work_unstamped(calls, now) {
-            guest::keep_errno(|| guest::contain(|| session.ledger.accounts.stamp()));
+    pub fn count_work(self, now: f64) {
+        let Some(session) = session::current().filter(|_| !self.thread.is_at_our_work()) else { return };
+        if session.ledger.accounts.count_work_unstamped(1, now) {
+            self.record_untimed(|recorder| {
+                recorder.ledger.accounts.stamp();
+                Ok(())
+            });
         }
     }
 
-    /// If the latest is one whose operands are to be noted, returns how many launches it stands for.
+    /// For work that only notes a use, and so is needless while nothing is watched.
     #[inline]
-    pub fn count_launches(self, launches: u64, now: f64) -> Option<u64> {
-        self.count_work(launches, now);
-        session::current()?.ledger.operands.sample(launches)
+    pub fn record_use(self, work: impl FnOnce(&mut Recorder) -> io::Result<()>) {
+        if is_watching() && !self.thread.is_at_our_work() {
+            self.record_untimed(work);
+        }
     }
 
     /// `None` if this thread is already at our work, or if the work failed, which stops all recording.
@@ -215,6 +222,12 @@ impl Recorder<'_> {
     pub fn julia_runtime(&mut self) -> Option<Runtime> {
         self.unwinder.code_map().julia.as_ref()?.runtime
     }
+}
+
+/// Whether any use of memory or of a handle is to be noted.
+#[inline(always)]
+pub fn is_watching() -> bool {
+    session::current().is_some_and(|session| session.ledger.survivors.is_watching()) && !stop::has_stopped()
 }
 
 #[cold]

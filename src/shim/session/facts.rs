@@ -52,8 +52,8 @@ impl Session {
     /// Gives the record the symbols that decide its new sites' findings, so that it reads the same without the program's
     /// files, even after a kill. They are looked up in batches, since each look-up is a pass over a symbol table.
     pub fn write_names(&self) -> io::Result<()> {
-        let Unnamed { frames, lines, paths } = std::mem::take(&mut self.ledger.book.lock().unnamed);
-        if frames.is_empty() && lines.is_empty() && paths.is_empty() {
+        let Unnamed { frames, paths } = std::mem::take(&mut self.ledger.book.lock().unnamed);
+        if frames.is_empty() && paths.is_empty() {
             return Ok(());
         }
         let _plugs = culeak_record::plug_closed_streams();
@@ -62,12 +62,6 @@ impl Session {
         for (module, frames) in frames {
             let symbols = recording::symbols_at(&module, &Vec::from_iter(frames.keys().copied()));
             names.symbols.extend(frames.values().zip(symbols).filter_map(|(frame, symbol)| Some((frame.0, symbol?))));
-        }
-        for (file, lines) in lines {
-            let calls = recording::backward_calls_after(&file, lines.iter().map(|(line, _)| *line));
-            names
-                .backward_calls
-                .extend(lines.iter().zip(calls).filter_map(|((_, frame), call)| Some((frame.0, call?))));
         }
         self.ledger.book.lock().writer.names(&names)
     }

@@ -182,6 +182,17 @@ impl Unwinder {
         self.own_stack.as_ref().is_some_and(|own_stack| trail.is_followed(start, own_stack))
     }
 
+    /// The part of the thread's own stack that its callers' frames are in. Empty on any other stack.
+    #[inline]
+    pub fn callers_stack(&self) -> Range<usize> {
+        let marker = 0_u8;
+        let here = &raw const marker as usize;
+        self.own_stack
+            .as_ref()
+            .filter(|own_stack| own_stack.contains(&here))
+            .map_or(0..0, |own_stack| here..own_stack.end)
+    }
+
     pub fn is_on_own_stack(&self, start: Registers) -> bool {
         self.own_stack.as_ref().is_some_and(|own_stack| own_stack.contains(&start.sp))
     }

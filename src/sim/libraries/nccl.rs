@@ -40,6 +40,8 @@ library! {
     fn ncclCommSuspend(handle: usize) { NCCL.replace_memory(handle, 1 << 20) }
     fn ncclCommResume(handle: usize) { NCCL.replace_memory(handle, NCCL.handle_bytes) }
 
+    fn ncclAllReduce() { Ok(()) }
+
     fn ncclGetUniqueId(out: Option<&mut UniqueId>) {
         out.map(|id| id.0.fill(1)).ok_or(NCCL.invalid)
     }

@@ -50,6 +50,8 @@ pub struct Site {
     pub device: Option<u32>,
     pub verdict: String,
     pub certain: Option<bool>,
+    pub reasons: Vec<String>,
+    pub unused_bytes: Option<u64>,
     pub live_count: u64,
     pub live_bytes: u64,
     pub total_count: u64,

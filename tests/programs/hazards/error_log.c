@@ -22,6 +22,7 @@ static void launch_new_kernels(void) {
     CUfunction function;
     MUST(cuModuleLoadData(&module, ".version 7.0\n.target sm_52\n.address_size 64\n.visible .entry work(.param .u64 data) { ret; }"));
     MUST(cuModuleGetFunction(&function, module, "work"));
+    KEEP(KiB);  // Launches are read only while something piles up.
     for (int round = 0; round < 500; round++) MUST(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&module}, NULL));
   }
 }

@@ -66,6 +66,8 @@ int cuMemFreeHost(void *);
 int cuMemHostRegister(void *, size_t bytes, unsigned flags), cuMemHostRegister_v2(void *, size_t bytes, unsigned flags);
 int cuMemHostUnregister(void *);
 int cuMemsetD8_v2(CUdeviceptr, unsigned char value, size_t bytes);
+typedef struct { size_t before[4]; CUdeviceptr srcDevice; size_t after[11]; } CUDA_MEMCPY2D;
+int cuMemcpy2D_v2(const CUDA_MEMCPY2D *), cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t bytes);
 int cuMemcpyHtoD_v2(CUdeviceptr to, const void *from, size_t bytes);
 
 int cuArrayCreate_v2(CUarray *, const CUDA_ARRAY_DESCRIPTOR *);
@@ -128,6 +130,8 @@ int cuGraphCreate(CUgraph *, unsigned flags), cuGraphClone(CUgraph *, CUgraph), 
 int cuStreamBeginCaptureToGraph(CUstream, CUgraph, void *after, void *edges, size_t count, int mode);
 int cuGraphAddMemAllocNode(void **node, CUgraph, void *after, size_t count, CUDA_MEM_ALLOC_NODE_PARAMS *);
 int cuGraphAddNode(void **node, CUgraph, void *after, size_t count, CUgraphNodeParams *);
+typedef struct { CUfunction func; unsigned shape[7]; void **kernelParams, **extra, *kern, *ctx; } CUDA_KERNEL_NODE_PARAMS;
+int cuGraphAddKernelNode_v2(void **node, CUgraph, void *after, size_t count, const CUDA_KERNEL_NODE_PARAMS *);
 int cuDeviceGraphMemTrim(int device);
 int cuGraphInstantiateWithFlags(CUgraphExec *, CUgraph, uint64_t flags);
 int cuGraphLaunch(CUgraphExec, CUstream), cuGraphExecDestroy(CUgraphExec);

@@ -61,6 +61,7 @@ int ncclCommInitRank(void **, int ranks, ncclUniqueId, int rank), ncclCommDestro
 int ncclCommSplit(void *parent, int colour, int key, void **, void *config), ncclGroupStart(void), ncclGroupEnd(void);
 int ncclCommShrink(void *parent, int *excluded, int count, void **, void *config, int flags);
 int ncclCommGrow(void *parent, int ranks, ncclUniqueId *, int rank, void **, void *config);
+int ncclAllReduce(const void *sent, void *received, size_t count, int kind, int operation, void *, void *stream);
 int ncclCommSuspend(void *, int flags), ncclCommResume(void *);
 int ncclMemAlloc(void **, size_t bytes), ncclMemFree(void *);
 

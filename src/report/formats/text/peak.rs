@@ -7,9 +7,9 @@ use anstyle::{AnsiColor, Style};
 use culeak_record::{Amount, Kind, Role};
 
 use crate::division::inside_library;
+use crate::judge::BYTES_THAT_MATTER;
 use crate::pools::PYTORCH_PINNED;
 use crate::tally::group_by;
-use crate::verdict::BYTES_THAT_MATTER;
 use crate::words::{MIB, bytes, counted, inert, number, shorten, sum, times};
 use crate::{Division, Presentation, ProcessReport, Site, Verdict};
 

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use crate::findings::held_by;
+use crate::judge::BYTES_THAT_MATTER;
 use crate::tally::group_by;
-use crate::verdict::BYTES_THAT_MATTER;
 use crate::words::{MIB, bytes, inert, sum};
 use crate::{ProcessReport, Rule, Site};
 

@@ -6,10 +6,10 @@ mod posting;
 
 use std::io;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use culeak_record::captured::Stack;
-use culeak_record::layout::{Gauge, Header, Highs, History, Journal, Revisits, Tally};
+use culeak_record::layout::{Gauge, Header, Highs, History, Journal, Tally};
 use culeak_record::{Amount, Role, SiteId, Writer};
 
 use super::Map;
@@ -28,6 +28,8 @@ pub struct Accounts {
     gauges: boxcar::Vec<(Option<u32>, &'static Gauge)>,
     pub(super) journal: &'static Journal,
     stamping: Lock<()>,
+    /// Since the last survey, some site has come to twice as many objects as it had at such a time before.
+    pub(super) has_doubled: AtomicBool,
     pub(super) book: Lock<Book>,
 }
 
@@ -42,7 +44,8 @@ pub struct Account {
     gauge: &'static Gauge,
     history: OnceLock<&'static History>,
     highs: OnceLock<&'static Highs>,
-    revisits: OnceLock<&'static Revisits>,
+    /// The moment at which it last set a record for its number of objects, or 0.
+    latest_high: AtomicU64,
     is_segment: AtomicBool,
     has_pool: AtomicBool,
     /// How many of its frees have had their stacks taken.
@@ -66,6 +69,10 @@ impl Account {
         self.role == Role::Program && !self.is_segment()
     }
 
+    pub(super) fn latest_high(&self) -> Option<u64> {
+        Some(self.latest_high.load(Relaxed)).filter(|&moment| moment != 0)
+    }
+
     /// A library's burst of objects at start-up would crowd the program's own allocations into the last tick.
     #[inline]
     fn moves_clock(&self) -> bool {
@@ -77,8 +84,8 @@ impl Account {
 impl Accounts {
     pub(super) fn new(writer: Writer, seconds: fn() -> f64) -> Self {
         let (header, journal, book) = (writer.header(), writer.journal(), Lock::new(Book::new(writer)));
-        let (posting, by_site, all, gauges, stamping) = Default::default();
-        Self { header, seconds, posting, by_site, all, gauges, journal, stamping, book }
+        let (posting, by_site, all, gauges, stamping, has_doubled) = Default::default();
+        Self { header, seconds, posting, by_site, all, gauges, journal, stamping, has_doubled, book }
     }
 
     /// `role` matters only the first time.
@@ -156,7 +163,7 @@ impl Accounts {
             gauge,
             history: OnceLock::new(),
             highs: OnceLock::new(),
-            revisits: OnceLock::new(),
+            latest_high: AtomicU64::new(0),
             is_segment: AtomicBool::new(role == Role::Segment),
             has_pool: AtomicBool::new(false),
             traced_frees: AtomicU32::new(0),

@@ -1,9 +1,10 @@
 //! Posts events to the record's counters, and moves the work clock.
 
 use std::io;
+use std::sync::atomic::Ordering::Relaxed;
 
+use culeak_record::Amount;
 use culeak_record::layout::{Change, Event, Gauge, Tally};
-use culeak_record::{Amount, Revisit};
 
 use super::{Account, Accounts};
 use crate::guest::prefetch;
@@ -76,21 +77,15 @@ impl Accounts {
 
     #[cold]
     fn mark_high(&self, account: &Account, moments: u64, seconds: f64) -> io::Result<()> {
+        account.latest_high.store(moments, Relaxed);
+        if account.tally.live_count().is_power_of_two() {
+            self.has_doubled.store(true, Relaxed);
+        }
         if account.highs.get().is_none() && !self.book.lock().is_full() {
             let highs = self.book.lock().writer.highs(account.index)?;
             account.highs.get_or_init(|| highs);
         }
         account.highs.get().inspect(|highs| highs.mark(account.tally, moments, seconds));
-        Ok(())
-    }
-
-    pub(in crate::ledger) fn post_revisit(&self, account: &Account, revisit: Revisit) -> io::Result<()> {
-        let _posting = self.posting.lock();
-        if account.revisits.get().is_none() && !self.book.lock().is_full() {
-            let revisits = self.book.lock().writer.revisits(account.index)?;
-            account.revisits.get_or_init(|| revisits);
-        }
-        account.revisits.get().inspect(|revisits| revisits.add(revisit));
         Ok(())
     }
 

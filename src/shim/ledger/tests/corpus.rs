@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use culeak_report::{ProcessReport, Rule, Severity};
+use culeak_report::{Finding, ProcessReport, Reason, Rule, Severity};
 
 use super::replay::{Event, Stream, StreamFrame, StreamSite, TESTS};
 
@@ -32,12 +32,15 @@ struct Case {
     label: Label,
 }
 
-#[derive(Debug, PartialEq)]
-struct Outcome {
-    has_error: bool,
-    has_warning: bool,
-    /// The program's lines on the stacks of its `growth` findings.
-    growing_lines: Vec<u32>,
+/// How a report compares with its program's label.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Score {
+    Right,
+    /// A warning at a leak's line, or any in a healthy program.
+    Warning,
+    /// An error in a healthy program, or one beside the right one in a leaking program.
+    FalseError,
+    Missed,
 }
 
 impl Case {
@@ -60,12 +63,33 @@ impl Case {
         Path::new(&self.stream.program).file_stem().unwrap().to_str().unwrap()
     }
 
-    fn is_met_by(&self, outcome: &Outcome) -> bool {
-        match self.label {
-            Label::Quiet | Label::OnlyFails => !outcome.has_error && !outcome.has_warning,
-            Label::Clean => !outcome.has_error,
-            Label::Leak { line } => outcome.growing_lines.contains(&line),
+    fn score(&self, report: &ProcessReport) -> Score {
+        let may_fail = matches!(self.label, Label::OnlyFails | Label::Leak { .. });
+        let is_due = |finding: &&Finding| may_fail && matches!(finding.rule, Rule::OutOfMemory | Rule::Fragmentation);
+        let findings = report.findings.iter().filter(|finding| !is_due(finding));
+        let (errors, others): (Vec<&Finding>, Vec<_>) =
+            findings.partition(|finding| finding.severity == Severity::Error);
+        let warnings: Vec<&Finding> =
+            others.into_iter().filter(|finding| finding.severity == Severity::Warning).collect();
+        let Label::Leak { line } = self.label else {
+            return match (errors.len(), warnings.len()) {
+                (1.., _) => Score::FalseError,
+                (0, 1..) => Score::Warning,
+                (0, 0) => Score::Right,
+            };
+        };
+        let is_at_line = |finding: &&Finding| own_lines(report, finding.sites.first()).contains(&line);
+        match (errors.iter().any(is_at_line), errors.len()) {
+            (true, 1) => Score::Right,
+            (true, _) => Score::FalseError,
+            (false, _) if warnings.iter().any(is_at_line) => Score::Warning,
+            (false, _) => Score::Missed,
         }
+    }
+
+    fn is_met_by(&self, report: &ProcessReport) -> bool {
+        let score = self.score(report);
+        score == Score::Right || score == Score::Warning && self.label == Label::Clean
     }
 
     fn with_events(&self, change: impl FnMut(&Event) -> Vec<Event>) -> Stream {
@@ -73,28 +97,20 @@ impl Case {
     }
 }
 
-impl Outcome {
-    fn of(report: &ProcessReport, label: Label) -> Self {
-        let is_due = |rule| label == Label::OnlyFails && matches!(rule, Rule::OutOfMemory | Rule::Fragmentation);
-        let has =
-            |severity| report.findings.iter().any(|finding| finding.severity == severity && !is_due(finding.rule));
-        let growth = report.findings.iter().filter(|finding| finding.rule == Rule::Growth);
-        let frames = growth.flat_map(|finding| &finding.sites).flat_map(|&id| report.stack(report.site(id).unwrap()));
-        let mut growing_lines: Vec<u32> = frames
-            .filter(|frame| frame.file.as_ref().is_some_and(|file| file.starts_with("/corpus/")))
-            .filter_map(|frame| frame.line)
-            .collect();
-        growing_lines.sort_unstable();
-        growing_lines.dedup();
-        Self { has_error: has(Severity::Error), has_warning: has(Severity::Warning), growing_lines }
-    }
+/// The program's lines on a site's stack.
+fn own_lines(report: &ProcessReport, site: Option<&u32>) -> Vec<u32> {
+    let frames = site.and_then(|&id| report.site(id)).into_iter().flat_map(|site| report.stack(site));
+    frames
+        .filter(|frame| frame.file.as_ref().is_some_and(|file| file.starts_with("/corpus/")))
+        .filter_map(|frame| frame.line)
+        .collect()
 }
 
-/// The programs whose label the outcome of `vary` does not meet.
+/// The programs whose label the report on `vary` does not meet.
 fn misjudged(vary: impl Fn(&Case) -> Stream) -> Vec<&'static str> {
     let is_misjudged = |case: &&Case| {
         let report = vary(case).report();
-        let is_met = case.is_met_by(&Outcome::of(&report, case.label));
+        let is_met = case.is_met_by(&report);
         if !is_met {
             let findings: Vec<_> =
                 report.findings.iter().map(|finding| (finding.rule, &finding.message, &finding.details)).collect();
@@ -105,10 +121,16 @@ fn misjudged(vary: impl Fn(&Case) -> Stream) -> Vec<&'static str> {
     CASES.iter().filter(is_misjudged).map(Case::name).collect()
 }
 
-/// The README has the reason for each.
+/// The rows of the README's table that follows these words, as their first two cells.
+fn table_after(words: &str) -> Vec<(&'static str, &'static str)> {
+    let lines = include_str!("../../../../tests/corpus/README.md").split_once(words).unwrap().1.trim_start().lines();
+    let rows =
+        lines.take_while(|line| line.starts_with('|')).filter_map(|row| row.strip_prefix("| `")?.split_once("` | "));
+    rows.map(|(name, rest)| (name, rest.split(" |").next().unwrap())).collect()
+}
+
 fn known_to_be_misjudged() -> Vec<&'static str> {
-    let rows = include_str!("../../../../tests/corpus/README.md").split_once("are misjudged:").unwrap().1.lines();
-    let mut names: Vec<_> = rows.filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
+    let mut names: Vec<_> = table_after("are misjudged:").into_iter().map(|(name, _)| name).collect();
     names.sort_unstable();
     names
 }
@@ -116,20 +138,38 @@ fn known_to_be_misjudged() -> Vec<&'static str> {
 #[test]
 fn every_program_gets_its_label_but_those_that_the_readme_lists() {
     for (set, is_held_out) in [("fitted", false), ("held out", true)] {
-        let cases = CASES.iter().filter(|case| case.stream.program.contains("held_out") == is_held_out);
-        let outcomes = cases.map(|case| (case, Outcome::of(&case.stream.report(), case.label)));
-        let (leaks, healthy): (Vec<_>, Vec<_>) =
-            outcomes.partition(|(case, _)| matches!(case.label, Label::Leak { .. }));
-        println!(
-            "{set}: {} of {} leaks found; of {} healthy programs, {} have an error and {} a warning",
-            leaks.iter().filter(|(case, outcome)| case.is_met_by(outcome)).count(),
-            leaks.len(),
-            healthy.len(),
-            healthy.iter().filter(|(_, outcome)| outcome.has_error).count(),
-            healthy.iter().filter(|(_, outcome)| outcome.has_warning).count(),
-        );
+        for (kind, leaks) in [("leaks", true), ("healthy programs", false)] {
+            let is_meant = |case: &&Case| {
+                case.stream.program.contains("held_out") == is_held_out
+                    && matches!(case.label, Label::Leak { .. }) == leaks
+            };
+            let scores: Vec<Score> =
+                CASES.iter().filter(is_meant).map(|case| case.score(&case.stream.report())).collect();
+            let all = [Score::Right, Score::Warning, Score::FalseError, Score::Missed];
+            let counts = all.map(|score| (score, scores.iter().filter(|&&other| other == score).count()));
+            println!("{set}, {} {kind}: {counts:?}", scores.len());
+        }
     }
     assert_eq!(misjudged(|case| case.stream.clone()), known_to_be_misjudged());
+}
+
+/// The judge's own tests show the need for the others.
+#[test]
+fn without_each_acquittal_as_many_programs_are_misjudged_as_the_readme_says() {
+    let snapshots: Vec<_> = CASES.iter().map(|case| (case, case.stream.snapshot())).collect();
+    let acquittals = [Reason::ReadAgain, Reason::Evicts, Reason::SetUp, Reason::OnePass];
+    let mut counts = Vec::new();
+    for acquittal in acquittals {
+        let mut needing = Vec::new();
+        for (case, snapshot) in &snapshots {
+            let [with, without] = [None, Some(acquittal)].map(|left_out| Stream::report_on(snapshot.clone(), left_out));
+            needing.extend((case.score(&with) != case.score(&without)).then(|| case.name()));
+        }
+        println!("{acquittal}: {needing:?}");
+        counts.push((acquittal.to_string(), needing.len().to_string()));
+    }
+    let listed = table_after("need it:").into_iter().map(|(name, count)| (name.to_owned(), count.to_owned()));
+    assert_eq!(counts, Vec::from_iter(listed));
 }
 
 #[test]
@@ -193,6 +233,9 @@ fn a_leak_added_to_any_healthy_stream_is_found() {
             api: "cudaMalloc".into(),
             stack,
         });
-        assert!(Outcome::of(&stream.report(), case.label).growing_lines.contains(&LINE), "{}", case.name());
+        let report = stream.report();
+        let mut growing =
+            report.findings.iter().filter(|finding| finding.rule == Rule::Growth).flat_map(|finding| &finding.sites);
+        assert!(growing.any(|site| own_lines(&report, Some(site)).contains(&LINE)), "{}", case.name());
     }
 }

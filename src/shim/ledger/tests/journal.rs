@@ -63,9 +63,9 @@ fn snapshot(both: &Both) -> Snapshot {
     both.ledger.book.lock().writer.contents().snapshot().unwrap()
 }
 
-/// Only the writer marks highs.
+/// Only the writer marks highs, and a new high brings the next survey forward.
 fn without_highs(mut snapshot: Snapshot) -> String {
-    snapshot.sites.iter_mut().for_each(|site| site.highs.clear());
+    snapshot.sites.iter_mut().for_each(|site| (site.highs, site.uses) = Default::default());
     format!("{snapshot:?}")
 }
 
@@ -84,6 +84,8 @@ proptest! {
         }
         prop_assert!(taken > steps.len() / 4);
         journaled.ledger.catch_up().unwrap();
-        prop_assert_eq!(format!("{:?}", snapshot(&journaled)), format!("{:?}", snapshot(&direct)));
+        let highs = |both| Vec::from_iter(snapshot(both).sites.into_iter().map(|site| site.highs));
+        prop_assert_eq!(highs(&journaled), highs(&direct));
+        prop_assert_eq!(without_highs(snapshot(&journaled)), without_highs(snapshot(&direct)));
     }
 }

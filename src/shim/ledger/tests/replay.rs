@@ -7,7 +7,7 @@ use std::path::Path;
 
 use culeak_record::captured::{Frame, SourceFrame, Stack};
 use culeak_record::{DeviceInfo, Function, Kind, Language, Module, Process, Role, Sample, Snapshot, State, Writer};
-use culeak_report::{ProcessReport, Reporter, Settings, Suppressions, pools, recording};
+use culeak_report::{ProcessReport, Reason, Reporter, Settings, Suppressions, pools};
 use serde::Deserialize;
 
 use crate::ledger::{Account, ContextId, Ending, Key, Ledger, Operation, Resource, Shortage, Space};
@@ -19,7 +19,7 @@ thread_local! {
 }
 
 /// As `tests/corpus/record.py` writes it.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 pub struct Stream {
     pub program: String,
     pub exit_status: Option<i32>,
@@ -57,12 +57,18 @@ pub enum Event {
     Resize(u64, i64),
     Fail(usize, u64),
     Work(u64),
-    /// A sampled launch, with how many it stands for, and the old objects that it was given.
-    Read(u64, Vec<u64>),
+    /// These two name objects by their numbers, from 1.
+    Use(Vec<u64>),
+    Table(u64),
     Host(u64),
     Device(u64),
     /// For tests, which must not change the other objects' names: one that is never freed.
     Lose(usize, u64),
+}
+
+/// Each object has 64 GiB of addresses to itself.
+fn key_for(site: &Account, object: u64) -> Key {
+    Key { space: if site.operation.kind.is_memory() { Space::Address } else { Space::Handle }, id: object << 36 }
 }
 
 impl Stream {
@@ -77,8 +83,16 @@ impl Stream {
     }
 
     pub fn report(&self) -> ProcessReport {
+        Self::report_on(self.snapshot(), None)
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        self.play().unwrap()
+    }
+
+    pub fn report_on(snapshot: Snapshot, without: Option<Reason>) -> ProcessReport {
         let (settings, suppressions) = (Settings::default(), Suppressions::default());
-        Reporter::new(&settings, &suppressions).report(self.play().unwrap(), None)
+        Reporter::new(&settings, &suppressions).without(without).report(snapshot, None)
     }
 
     fn play(&self) -> io::Result<Snapshot> {
@@ -87,21 +101,23 @@ impl Stream {
         let device = writer.device(&DeviceInfo { ordinal: 0, name: None, uuid: None, capacity: Some(80 << 30) })?;
         let ledger = Ledger::new(writer, || NOW.get());
         let sites = (0..self.sites.len()).map(|site| self.account(site, &ledger)).collect::<io::Result<Vec<_>>>()?;
-        let key = |id| Key { space: Space::Address, id };
         let sample = |bytes| Sample { seconds: NOW.get(), total_bytes: bytes, unexplained_bytes: bytes };
-        let mut made = 0;
-        for (position, event) in (1 << 40..).zip(&self.events) {
-            let make = |site: usize, id, bytes| {
-                let resource = Resource { key: key(id), bytes, context: ContextId::NONE };
+        let (mut made, mut keys) = (0, vec![Key { space: Space::Address, id: 0 }]);
+        for (position, event) in (1 << 27..).zip(&self.events) {
+            ledger.catch_up()?;
+            let key = |object: u64| keys[object as usize];
+            let make = |site: usize, key, bytes| {
+                let resource = Resource { key, bytes, context: ContextId::NONE };
                 ledger.make(sites[site], resource, NOW.get())
             };
             match *event {
                 Event::At(seconds) => NOW.set(seconds),
                 Event::Make(site, bytes) => {
                     made += 1;
-                    make(site, made, bytes)?
+                    keys.push(key_for(sites[site], made));
+                    make(site, keys[made as usize], bytes)?
                 }
-                Event::Lose(site, bytes) => make(site, position, bytes)?,
+                Event::Lose(site, bytes) => make(site, key_for(sites[site], position), bytes)?,
                 Event::Free(later) => ledger.resources.end(key(made - later), Ending::Freed)?,
                 Event::Collect(later) => ledger.resources.end(key(made - later), Ending::Collected)?,
                 Event::Reclaim(later) => ledger.resources.end(key(made - later), Ending::Reclaimed)?,
@@ -110,10 +126,22 @@ impl Stream {
                     let requested_bytes = Some(bytes).filter(|&bytes| bytes != 0);
                     ledger.failures.add(sites[site], Shortage { requested_bytes, ..Shortage::default() })?
                 }
-                Event::Work(calls) => ledger.accounts.count_work(calls, NOW.get()),
-                Event::Read(launches, ref objects) => {
-                    ledger.operands.note(objects.iter().map(|later| key(made - later)), launches)?
+                Event::Work(calls) => {
+                    for _ in 0..calls {
+                        ledger.accounts.count_work(1, NOW.get());
+                        ledger.catch_up()?;
+                    }
                 }
+                Event::Use(ref objects) if ledger.survivors.is_watching() => {
+                    let (memory, handles): (Vec<Key>, _) =
+                        objects.iter().map(|&object| key(object)).partition(|key| key.space == Space::Address);
+                    ledger.survivors.note_addresses(&Vec::from_iter(memory.iter().map(|key| key.id)));
+                    handles.into_iter().for_each(|key| ledger.survivors.note_handle(key));
+                }
+                Event::Table(object) if ledger.survivors.is_watching() => {
+                    ledger.survivors.note_table([key(object)].into_iter())
+                }
+                Event::Use(_) | Event::Table(_) => {}
                 Event::Host(bytes) => ledger.header.host_samples.push(sample(bytes)),
                 Event::Device(bytes) => device.samples.push(sample(bytes)),
             }
@@ -148,13 +176,7 @@ impl Stream {
     }
 
     fn with_names(&self, mut snapshot: Snapshot) -> Snapshot {
-        let source = self.source();
         for (id, frame) in (0..).zip(&snapshot.frames) {
-            if let culeak_record::Frame::Source { file, line: Some(line), .. } = frame
-                && file.starts_with("/corpus/")
-            {
-                snapshot.names.backward_calls.extend(recording::backward_call_after(&source, *line).map(|at| (id, at)));
-            }
             if let culeak_record::Frame::Native { offset, .. } = frame
                 && let Some(StreamFrame { function, file, line, is_own, .. }) =
                     self.frames.get(*offset as usize).cloned()

@@ -109,7 +109,7 @@ fn tensors_are_found_in_graphs_modules_and_gradients() {
     let report = check_comments(torch_under_run(&["--holders"]).arg(script("tensors.py")), "tensors.py");
     assert_contains(&report, "held by the autograd graph of total");
     assert_contains(&report, "keep that tensor's .detach()");
-    assert_contains(&report, "through a view of 96 B, which holds on to all its 4 KiB");
+    assert_contains(&report, "through a view of 96 B, which holds on to all its 64 KiB");
 }
 
 #[test]

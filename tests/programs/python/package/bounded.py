@@ -3,19 +3,19 @@
 import collections
 import functools
 
-from simarray import Array
+from simarray import LARGE, Array
 
 recent, endless = collections.deque(maxlen=500), collections.deque(maxlen=10**12)
 
 
 @functools.lru_cache(maxsize=500)
 def embed(word):
-    return Array()  # @result
+    return Array(LARGE)  # @result
 
 
 class Model:
     def __init__(self):
-        self.weights = Array()  # @key
+        self.weights = Array(LARGE)  # @key
 
     @functools.lru_cache(maxsize=500)  # noqa: B019
     def score(self):
@@ -23,7 +23,7 @@ class Model:
 
 
 for step in range(200):
-    recent.append(Array())  # @recent
-    endless.append(Array())  # @endless
+    recent.append(Array(LARGE))  # @recent
+    endless.append(Array(LARGE))  # @endless
     embed(step)
     Model().score()

@@ -5,7 +5,7 @@ import time
 from types import SimpleNamespace
 
 from searches import is_recorded
-from simarray import Array
+from simarray import LARGE, Array
 
 
 async def respond(future):
@@ -18,7 +18,7 @@ async def serve():
     session = SimpleNamespace(replies=replies)
     session.itself = session
     for _ in range(100):
-        array = Array()  # @made
+        array = Array(LARGE)  # @made
         replies.append(array)  # @kept
     while not is_recorded("replies"):
         future = asyncio.get_running_loop().create_future()

@@ -7,7 +7,7 @@ import heapq
 import queue
 import threading
 
-from simarray import Array, Memory
+from simarray import LARGE, Array, Memory
 
 
 class Recorder:
@@ -40,54 +40,54 @@ def remember(table, key, value):
 
 @functools.cache  # @kept_cached
 def embed(word):
-    return Array()  # @made_cached
+    return Array(LARGE)  # @made_cached
 
 
 def fail():
-    batch = Array()  # @made_error
+    batch = Array(LARGE)  # @made_error
     raise ValueError(id(batch))
 
 
-outputs, table, heap, errors, either, seeded = [], {}, [], [], [], [Array()]
+outputs, table, heap, errors, either, seeded = [], {}, [], [], [], [Array(LARGE)]
 recorder, work, stack, link = Recorder(outputs), queue.Queue(), contextlib.ExitStack(), None
 recent, pinned, twice, again = collections.OrderedDict(), {}, [], {}
 for step in range(200):
-    value = Array()  # @made_alias
+    value = Array(LARGE)  # @made_alias
     recorder.note(value)
-    first = Array()  # @made_first
-    second = Array()  # @made_second
+    first = Array(LARGE)  # @made_first
+    second = Array(LARGE)  # @made_second
     recorder.finish(first, second)
-    value = Array()  # @made_argument
+    value = Array(LARGE)  # @made_argument
     remember(table, step, value)
-    value = Array()  # @made_key
+    value = Array(LARGE)  # @made_key
     recorder.logs["value"].append(value)  # @kept_key
-    value = Array()  # @made_heap
+    value = Array(LARGE)  # @made_heap
     heapq.heappush(heap, (step, value))  # @kept_heap
-    value = Array()  # @made_queue
+    value = Array(LARGE)  # @made_queue
     work.put(value)  # @kept_queue
-    value = Array()  # @made_stack
+    value = Array(LARGE)  # @made_stack
     stack.callback(id, value)  # @kept_stack
-    value = Array()  # @made_link
+    value = Array(LARGE)  # @made_link
     link = Link(value, link)  # @kept_link
-    value = Array()  # @made_sum
+    value = Array(LARGE)  # @made_sum
     seeded += [value]  # @kept_sum
     embed(step)
     try:
         fail()
     except ValueError as error:
         errors.append(error)  # @kept_error
-    value = Array()  # @made_either
+    value = Array(LARGE)  # @made_either
     if step % 2:
         either.append(value)
     else:
         either.insert(0, value)
-    value = Array()  # @made_pinned
+    value = Array(LARGE)  # @made_pinned
     recent[step] = value
     if len(recent) > 30:
         recent.popitem(last=False)
     if step % 4 == 0:
         pinned[step] = value  # @kept_pinned
-    value = Array()  # @shared
+    value = Array(LARGE)  # @shared
     twice.append(value)
     again[step] = [value]
     Memory().pointer = 0

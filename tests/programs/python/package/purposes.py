@@ -46,7 +46,7 @@ def finish_gradient():
 model, kept = Model().cuda(), []
 trained = [weight for weight in model.parameters() if weight.requires_grad]
 optimizer = torch.optim.AdamW(trained)
-for step in range(100 if mode == "keeps" else 4):
+for step in range(36 if mode == "keeps" else 4):
     loss = model(torch.randn(8192 if mode == "fails" and step == 3 else 8, 512, device="cuda")).mean()
     if mode == "callback":
         loss.register_hook(lambda _: torch.autograd.Variable._execution_engine.queue_callback(finish_gradient))

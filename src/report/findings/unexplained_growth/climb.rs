@@ -31,7 +31,6 @@ pub struct Climb {
     pub top: Step,
     /// The most moments between two steps.
     pub longest_pause: u64,
-    steps: u64,
 }
 
 /// Each level is lowered to any later one that undercuts it. The first step of the result is where it all starts from.
@@ -49,24 +48,6 @@ fn staircase(levels: &[Step]) -> Vec<Step> {
 }
 
 impl Climb {
-    /// Each step gains at least one.
-    pub fn fits_under(level: u64) -> bool {
-        level >= FEWEST_STEPS as u64
-    }
-
-    /// A quick test that most sites fail: a climb has a level to start from, and another for each step.
-    pub fn may_be_among(mut levels: impl Iterator<Item = u64>) -> bool {
-        let Some(first) = levels.next() else { return false };
-        let (mut seen, mut count) = ([first; FEWEST_STEPS], 1);
-        for level in levels {
-            if !seen.contains(&level) {
-                let Some(slot) = seen.get_mut(count) else { return true };
-                (*slot, count) = (level, count + 1);
-            }
-        }
-        false
-    }
-
     /// `levels` may rise and fall. Also returns how many of the last were left out, as the unfinished tooth of a saw.
     pub fn among(levels: &[Step]) -> Option<(Self, usize)> {
         let saw = Saw::of(levels);
@@ -85,7 +66,7 @@ impl Climb {
     fn from_step(steps: &[Step], first: usize) -> Option<Self> {
         let (start, top) = (Step { moment: steps[first].moment, level: steps[first - 1].level }, *steps.last()?);
         let longest_pause = steps[first..].windows(2).map(|pair| pair[1].moment - pair[0].moment).max()?;
-        let climb = Self { start, top, longest_pause, steps: (steps.len() - first) as u64 };
+        let climb = Self { start, top, longest_pause };
         let level = |thirds: f64| level_at(steps, start.moment as f64 + climb.length() as f64 * thirds / 3.0);
         let [early, middle, late] = [0.0, 1.0, 2.0].map(|third| level(third + 1.0) - level(third));
         let gain = early + middle + late;
@@ -102,11 +83,6 @@ impl Climb {
 
     pub fn gain(&self) -> u64 {
         self.top.level - self.start.level
-    }
-
-    /// A loop's steps are. Those of a pool that meets a larger size by chance are not.
-    pub fn is_regular(&self, grain: u64) -> bool {
-        self.longest_pause.saturating_sub(grain) <= self.length() / (self.steps - 1) * 5 / 4
     }
 
     /// Whether the next step would have come by this moment, had the climb gone on. `grain` is how coarse its moments are.

@@ -1,10 +1,13 @@
 //! Device or host memory that keeps rising while no site accounts for it.
 
+mod climb;
+
 use culeak_record::{Kind, Note, Sample};
 
+use self::climb::{Climb, Step};
 use super::{Finding, Scope};
 use crate::Verdict;
-use crate::verdict::{BYTES_THAT_MATTER, Climb, LARGEST_SET, Step};
+use crate::judge::{BYTES_THAT_MATTER, LARGEST_SET};
 use crate::words::{bytes, duration, sparkline, sum};
 
 pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
