@@ -29,7 +29,6 @@ class Made:
     number: int
     site: int
     born: int
-    noted: int = 0
 
 
 def find_program(name):
@@ -66,9 +65,8 @@ class Events:
         self.events: list[Json] = []
         self.live: dict[str, Made] = {}
         self.made = self.moments = 0
-        # By site: how many objects it has, and the moment at which it last made one.
+        # How many objects each site has.
         self.counts: Counter[int] = Counter()
-        self.last_made: dict[int, int] = {}
 
     def add(self, what: str, words: list[str]) -> None:
         if what == "make" and int(words[1]) in self.site_of:
@@ -98,7 +96,6 @@ class Events:
         self.moments += 1
         self.live[key] = Made(self.made, site, self.moments)
         self.counts[site] += 1
-        self.last_made[site] = self.moments
         self.events.append({"make": [site, size]})
 
     def end(self, ending: str, key: str) -> None:
@@ -107,15 +104,9 @@ class Events:
         self.events.append({ending: self.made - made.number})
 
     def keeps_use(self, key: str) -> bool:
-        """Nothing so young is watched, unless it is in a pile. Once its site has stopped, one use in a while is enough."""
-        made, a_while = self.live[key], self.moments // PARTS_OF_A_RUN
-        if self.moments - made.born < a_while and self.counts[made.site] < SMALLEST_PILE:
-            return False
-        has_stopped = self.last_made[made.site] < self.moments // 2
-        if has_stopped and self.moments - made.noted < a_while:
-            return False
-        made.noted = self.moments
-        return True
+        """Nothing so young is watched, unless it is in a pile."""
+        made = self.live[key]
+        return self.moments - made.born >= self.moments // PARTS_OF_A_RUN or self.counts[made.site] >= SMALLEST_PILE
 
 
 def events_of(lines: Iterable[str], site_of: dict[int, int]) -> list[Json]:

@@ -171,7 +171,7 @@ fn what_was_seen(rise: Rise) -> Option<String> {
     let seen = match rise.evidence {
         Reason::Unused => "the old ones are never used again",
         Reason::Reread => "the program goes over all of them again as each is added",
-        Reason::Waits => "the oldest are freed, but more slowly than new ones come, as in a queue that falls behind",
+        Reason::Waits => "old ones are freed, but fewer than are made, as in a queue that falls behind",
         Reason::RanOut => "the program uses them, but they were still piling up when memory ran out",
         Reason::UsedOnce => "they were read once, later, as results that are gathered are",
         Reason::Sampled => "kernels still read the old ones, as they do a replay buffer or a cache that is filling",
@@ -179,7 +179,7 @@ fn what_was_seen(rise: Rise) -> Option<String> {
         Reason::MayBeGarbage => "they have outlived no full collection",
         Reason::RisingSizes => "they get larger, as when a pool keeps what it took for smaller requests",
         Reason::UseUnknown if rise.is_certain => "they were still piling up at the end",
-        Reason::UseUnknown if rise.goes_on => "so few may be a fixed set, or a pool that is nearly large enough",
+        Reason::UseUnknown if rise.goes_on => "they may be a fixed set, or a pool that is nearly large enough",
         Reason::UseUnknown => "they stopped rising, and whether the program then used them was not seen",
         _ if rise.is_certain => return None,
         _ => "it stopped before the end of the run",

@@ -31,6 +31,10 @@ pub fn weigh(suspect: &Suspect, usage: Reason, run: &Run) -> (Reason, bool) {
         Reason::UsedOnce | Reason::Sampled if suspect.goes_on && run.ran_out() => (Reason::RanOut, true),
         Reason::UsedOnce | Reason::Sampled => (usage, false),
         Reason::Reread if is_few => (usage, false),
+        Reason::UseUnknown if is_few && acquit::is_loading(suspect, run) => (usage, false),
+        Reason::UseUnknown if suspect.is_levelling_off(run) => (usage, false),
+        // A queue drains once nothing more is put in.
+        Reason::Waits => (usage, !suspect.is_over_by(suspect.subject.tally.last_made, run)),
         _ => (usage, suspect.goes_on),
     }
 }

@@ -16,6 +16,8 @@ use crate::tally::Tally;
 
 /// Set-up in stages makes a step or two, and a warm-up another. This many are a habit.
 pub const FEWEST_STEPS: usize = 4;
+/// A rise that gains no more than one such part in its second half is levelling off.
+const PARTS_OF_A_GAIN: u64 = 4;
 /// A rise has stopped when this many of its longest pauses have passed without a step.
 const PAUSES_UNTIL_OVER: u64 = 2;
 /// A site that replaces its objects makes at least this many for each that it holds.
@@ -107,6 +109,16 @@ impl<'a> Suspect<'a> {
     /// Those in which it made what it gained. A step shows in the floor of the tick after.
     pub fn ticks(&self, run: &Run) -> Range<usize> {
         run.tick_of(self.from().moment)..run.tick_of(self.to().moment.saturating_sub(1)) + 1
+    }
+
+    /// Of its gain, what came in the second half of its ticks.
+    pub fn late_gain(&self, run: &Run) -> u64 {
+        let ticks = self.ticks(run);
+        unit(self.to().live - run.floor(self.subject.tally, ticks.start.midpoint(ticks.end)).live, self.lengthens)
+    }
+
+    pub fn is_levelling_off(&self, run: &Run) -> bool {
+        !self.is_brief && self.late_gain(run) <= self.gain() / PARTS_OF_A_GAIN
     }
 
     /// Whether the next step would have come by this moment, at the pace of the later ones.

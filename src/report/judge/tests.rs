@@ -47,6 +47,13 @@ fn a_slow_end_does_not_excuse_a_rise_that_ran_out_of_memory() {
 }
 
 #[test]
+fn a_few_that_were_made_in_one_go_are_no_error() {
+    for (objects, work, expected) in [(5, 0, None), (30, 0, Some(false)), (5, 10, Some(true)), (40, 0, Some(true))] {
+        assert_eq!(certainty(&keeping(Kind::Pinned, objects, 4 * MIB, work).0), expected, "{objects}, {work}");
+    }
+}
+
+#[test]
 fn a_set_of_streams_is_not_growth() {
     for streams in 8..=24 {
         assert_eq!(certainty(&keeping(Kind::Stream, streams, 1, 0).0), None);

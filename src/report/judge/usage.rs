@@ -14,10 +14,8 @@ const GAINED_FOR_EACH_WATCHED: u64 = 4;
 /// For each new object, going over all the old ones takes three times as many reads in a rise's second half as in its first.
 /// Drawing a batch of them takes as many.
 const RISE_IN_READS: f64 = 2.0;
-/// A cache's reads rise too as it fills. But it leaves more than one old object in so many unread, or else it has nearly stopped,
-/// and gains less than one such part in the second half.
+/// A cache's reads rise too as it fills. But it leaves more than one old object in so many unread, or else it is levelling off.
 const OLD_FOR_EACH_UNREAD: u64 = 8;
-const PARTS_OF_A_GAIN: u64 = 4;
 
 pub fn of(suspect: &Suspect, run: &Run) -> Reason {
     if suspect.lengthens {
@@ -87,9 +85,9 @@ fn reads_more_and_more(suspect: &Suspect, survivors: u64, run: &Run) -> bool {
     let middle = ticks.start.midpoint(ticks.end);
     let [early_reads, late_reads] =
         [ticks.start..middle, middle..END].map(|half| total(suspect, half, |tick| tick.reads));
-    let late_gain = (suspect.to().live - run.floor(suspect.subject.tally, middle).live).count;
+    let late_gain = suspect.late_gain(run);
     let early_gain = suspect.gain().saturating_sub(late_gain);
     is_most(early_reads, survivors)
-        && late_gain > suspect.gain() / PARTS_OF_A_GAIN
+        && !suspect.is_levelling_off(run)
         && late_reads as f64 / late_gain as f64 > RISE_IN_READS * early_reads as f64 / early_gain as f64
 }

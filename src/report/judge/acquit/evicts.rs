@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use culeak_record::Level;
+use culeak_record::{Amount, Level};
 
 use crate::judge::suspect::FEWEST_STEPS;
 use crate::judge::{Reason, Run, Subject, Suspect, is_most, usage};
-use crate::words::sum;
 
 /// From the middle of a rise to its top, the mean age of a leak's or a lagging queue's objects doubles. A ring's stays the same.
 const AGEING: f64 = 1.5;
@@ -16,7 +15,7 @@ const HELD_FOR_EACH_SUCCESSOR: u64 = 8;
 
 pub fn holds(suspect: &Suspect, usage: Reason, run: &Run) -> bool {
     let may_have_dropped_old = matches!(usage, Reason::Waits | Reason::UseUnknown) && !suspect.is_brief;
-    let is_in_a_ring = may_have_dropped_old && (stays_young(suspect, run) || takes_over_from_others(suspect, run));
+    let is_in_a_ring = may_have_dropped_old && (wavers_when_full(suspect, run) || takes_over_from_others(suspect, run));
     is_in_a_ring || is_a_tooth(suspect, run) || turns_over(suspect, run) || has_replaced_some(suspect, run)
 }
 
@@ -48,7 +47,12 @@ fn has_replaced_some(suspect: &Suspect, run: &Run) -> bool {
     !suspect.lengthens && successors >= FEWEST_SUCCESSORS.max(suspect.gain() / HELD_FOR_EACH_SUCCESSOR)
 }
 
-/// A ring that several sites fill has each one's share rise and fall. But it drops the oldest, so none of them ages.
+/// It filled early, and since then only the chance of its contents has set a new high.
+fn wavers_when_full(suspect: &Suspect, run: &Run) -> bool {
+    suspect.is_levelling_off(run) && stays_young(suspect, run)
+}
+
+/// A ring drops its oldest, so its objects get no older.
 fn stays_young(suspect: &Suspect, run: &Run) -> bool {
     let mean_age = |tick: usize| {
         let birth = suspect.subject.tally.ticks[tick].mean_birth;
@@ -60,14 +64,16 @@ fn stays_young(suspect: &Suspect, run: &Run) -> bool {
     (after as f64) < AGEING * before as f64 && !is_most(after, time)
 }
 
-/// Others of its line, or with objects of its size, lost most of what it gained.
+/// In a ring that several sites fill, others lose what one gains. Unless its own objects stay young, only those count that are of
+/// its line or of its size.
 fn takes_over_from_others(suspect: &Suspect, run: &Run) -> bool {
-    let (own, later) = (suspect.subject, later_half(suspect, run));
+    let (own, later, is_young) = (suspect.subject, later_half(suspect, run), stays_young(suspect, run));
     let is_alike = |other: &&Subject| other.place == own.place || other.tally.mean_size() == own.tally.mean_size();
-    let floors = |tally| [later.start, later.end].map(|tick| run.floor(tally, tick).live.count);
-    let losses = run.subjects.iter().filter(is_alike).map(|other| floors(other.tally));
+    let floors = |tally| [later.start, later.end].map(|tick| run.floor(tally, tick).live);
+    let others = run.subjects.iter().filter(|other| is_young || is_alike(other)).map(|other| floors(other.tally));
+    let loss = others.fold(Amount::default(), |loss, [before, after]| loss + (before - after));
     let [before, after] = floors(own.tally);
-    is_most(sum(losses.map(|[before, after]| before.saturating_sub(after))), after.saturating_sub(before))
+    is_most(loss.count, (after - before).count) || is_most(loss.bytes, (after - before).bytes)
 }
 
 /// The last tick is left out, since a clean-up may have come in it.

@@ -10,6 +10,7 @@ mod read_again;
 mod set_up;
 
 pub use self::garbage::{is_garbage, may_be_garbage};
+pub use self::set_up::is_loading;
 use super::{Reason, Run, Suspect};
 
 /// The reason is what was done with the suspect's objects.

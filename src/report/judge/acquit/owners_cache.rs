@@ -5,7 +5,7 @@ use crate::judge::{Part, Reason, Run, Suspect};
 pub fn holds(suspect: &Suspect, usage: Reason, _: &Run) -> bool {
     match suspect.subject.part {
         Part::Cache => !suspect.goes_on || suspect.lengthens,
-        Part::OptimizerState => usage != Reason::Unused,
+        Part::OptimizerState => !matches!(usage, Reason::Unused | Reason::UseUnknown),
         _ => false,
     }
 }

@@ -10,13 +10,17 @@ const MOMENTS_TO_RESERVE: u64 = 2;
 
 pub fn holds(suspect: &Suspect, usage: Reason, run: &Run) -> bool {
     let most_moments = match (suspect.subject.part, usage) {
-        (_, Reason::Lengthens) | (Part::InPass, Reason::Unused) => return false,
+        (_, Reason::Lengthens) | (Part::InPass, Reason::Unused | Reason::UseUnknown) => return false,
         (Part::Weights | Part::OptimizerState, _) | (_, Reason::UsedOnce) => MOMENTS_TO_LOAD,
         _ if suspect.goes_on && !may_hide_work_after(suspect, run) => return false,
         (_, Reason::Unused) => MOMENTS_TO_RESERVE,
         _ => MOMENTS_TO_LOAD,
     };
     moments_for_each_object(suspect, run) <= most_moments
+}
+
+pub fn is_loading(suspect: &Suspect, run: &Run) -> bool {
+    moments_for_each_object(suspect, run) <= MOMENTS_TO_LOAD
 }
 
 /// Over the objects that all sites gained.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use culeak_record::Note;
 use culeak_report::{Finding, ProcessReport, Reason, Rule, Severity};
 
 use super::replay::{Event, Stream, StreamFrame, StreamSite, TESTS};
@@ -135,21 +136,27 @@ fn known_to_be_misjudged() -> Vec<&'static str> {
     names
 }
 
+fn print_scores<'a>(set: &str, cases: impl Iterator<Item = &'a Case>, report: fn(&Stream) -> ProcessReport) {
+    let (leaks, healthy): (Vec<_>, Vec<_>) = cases.partition(|case| matches!(case.label, Label::Leak { .. }));
+    for (kind, cases) in [("leaks", leaks), ("healthy programs", healthy)] {
+        let scores: Vec<Score> = cases.iter().map(|case| case.score(&report(&case.stream))).collect();
+        let all = [Score::Right, Score::Warning, Score::FalseError, Score::Missed];
+        let counts = all.map(|score| (score, scores.iter().filter(|&&other| other == score).count()));
+        println!("{set}, {} {kind}: {counts:?}", scores.len());
+    }
+}
+
 #[test]
 fn every_program_gets_its_label_but_those_that_the_readme_lists() {
-    for (set, is_held_out) in [("fitted", false), ("held out", true)] {
-        for (kind, leaks) in [("leaks", true), ("healthy programs", false)] {
-            let is_meant = |case: &&Case| {
-                case.stream.program.contains("held_out") == is_held_out
-                    && matches!(case.label, Label::Leak { .. }) == leaks
-            };
-            let scores: Vec<Score> =
-                CASES.iter().filter(is_meant).map(|case| case.score(&case.stream.report())).collect();
-            let all = [Score::Right, Score::Warning, Score::FalseError, Score::Missed];
-            let counts = all.map(|score| (score, scores.iter().filter(|&&other| other == score).count()));
-            println!("{set}, {} {kind}: {counts:?}", scores.len());
-        }
-    }
+    let is_held_out = |case: &&Case| case.stream.program.contains("held_out");
+    print_scores("held out", CASES.iter().filter(is_held_out), Stream::report);
+    print_scores("fitted", CASES.iter().filter(|case| !is_held_out(case)), Stream::report);
+    print_scores("all, with use unknown", CASES.iter(), |stream| {
+        let mut snapshot = stream.snapshot();
+        snapshot.notes.push(Note::ArgumentsUnread { reason: "the driver is old".into() });
+        snapshot.sites.iter_mut().for_each(|site| site.uses.clear());
+        Stream::report_on(snapshot, None)
+    });
     assert_eq!(misjudged(|case| case.stream.clone()), known_to_be_misjudged());
 }
 
@@ -189,17 +196,21 @@ fn idle_time_at_any_point_changes_no_verdict() {
 /// Ticks are a power of two long, so some more work at the start moves all their edges, and may double their length.
 #[test]
 fn another_tick_grid_changes_no_verdict() {
-    for percent in [1, 3, 10] {
-        let shifted = |case: &Case| {
-            let moments = |event: &Event| match event {
-                Event::Work(calls) => *calls,
-                other => matches!(other, Event::Make(..)).into(),
-            };
+    let verdicts = |stream: &Stream| {
+        let rules = stream.report().findings.into_iter().map(|finding| finding.rule);
+        Vec::from_iter(rules.filter(|rule| matches!(rule, Rule::Growth | Rule::PossibleGrowth)))
+    };
+    for case in CASES.iter() {
+        let moments = |event: &Event| match event {
+            Event::Work(calls) => *calls,
+            other => matches!(other, Event::Make(..)).into(),
+        };
+        let expected = verdicts(&case.stream);
+        for percent in [1, 3, 10] {
             let mut stream = case.stream.clone();
             stream.events.insert(0, Event::Work(stream.events.iter().map(moments).sum::<u64>() * percent / 100));
-            stream
-        };
-        assert_eq!(misjudged(shifted), known_to_be_misjudged(), "{percent}%");
+            assert_eq!(verdicts(&stream), expected, "{} with {percent}% more", case.name());
+        }
     }
 }
 
