@@ -111,14 +111,10 @@ impl<'a> Suspect<'a> {
         run.tick_of(self.from().moment)..run.tick_of(self.to().moment.saturating_sub(1)) + 1
     }
 
-    /// Of its gain, what came in the second half of its ticks.
-    pub fn late_gain(&self, run: &Run) -> u64 {
-        let ticks = self.ticks(run);
-        unit(self.to().live - run.floor(self.subject.tally, ticks.start.midpoint(ticks.end)).live, self.lengthens)
-    }
-
     pub fn is_levelling_off(&self, run: &Run) -> bool {
-        !self.is_brief && self.late_gain(run) <= self.gain() / PARTS_OF_A_GAIN
+        let ticks = self.ticks(run);
+        let late_gain = self.to().live - run.floor(self.subject.tally, ticks.start.midpoint(ticks.end)).live;
+        !self.is_brief && unit(late_gain, self.lengthens) <= self.gain() / PARTS_OF_A_GAIN
     }
 
     /// Whether the next step would have come by this moment, at the pace of the later ones.

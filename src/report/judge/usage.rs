@@ -32,10 +32,16 @@ pub fn of(suspect: &Suspect, run: &Run) -> Reason {
     }
     let [before, after] = [old.start, old.end].map(|tick| run.floor(suspect.subject.tally, tick).live);
     let survivors = total(suspect, old.clone(), |tick| tick.born);
-    let forgotten = total(suspect, old.start..first_late_tick(suspect, run), |tick| tick.last_used.count);
-    if !is_most(survivors, (after - before).count) {
+    let (gained, early) = (after - before, old.start..first_late_tick(suspect, run));
+    let forgotten = total(suspect, early.clone(), |tick| tick.last_used.count);
+    // One site can make large objects and small ones, such as a result and its score, and it is the large ones that matter.
+    let is_forgotten = match gained.bytes {
+        0 => is_most(forgotten, survivors),
+        bytes => is_most(total(suspect, early, |tick| tick.last_used.bytes), bytes),
+    };
+    if !is_most(survivors, gained.count) {
         Reason::Waits
-    } else if is_most(forgotten, survivors) {
+    } else if is_forgotten {
         Reason::Unused
     } else if !is_most(visits_in(old.end..last_tick), survivors) {
         Reason::UsedOnce
@@ -81,12 +87,14 @@ fn is_known(suspect: &Suspect, run: &Run) -> bool {
 }
 
 fn reads_more_and_more(suspect: &Suspect, survivors: u64, run: &Run) -> bool {
-    let ticks = suspect.ticks(run);
-    let middle = ticks.start.midpoint(ticks.end);
-    let [early_reads, late_reads] =
-        [ticks.start..middle, middle..END].map(|half| total(suspect, half, |tick| tick.reads));
-    let late_gain = suspect.late_gain(run);
-    let early_gain = suspect.gain().saturating_sub(late_gain);
+    // By the gain and not by the clock, on which the reads themselves slow the rise.
+    let (from, to) = (suspect.from().live, suspect.to().live);
+    let Some(middle) = suspect.steps().iter().find(|step| is_most((step.live - from).count, suspect.gain())) else {
+        return false;
+    };
+    let halves = [suspect.ticks(run).start..run.tick_of(middle.moment), run.tick_of(middle.moment)..END];
+    let [early_reads, late_reads] = halves.map(|half| total(suspect, half, |tick| tick.reads));
+    let [early_gain, late_gain] = [middle.live - from, to - middle.live].map(|gain| gain.count);
     is_most(early_reads, survivors)
         && !suspect.is_levelling_off(run)
         && late_reads as f64 / late_gain as f64 > RISE_IN_READS * early_reads as f64 / early_gain as f64

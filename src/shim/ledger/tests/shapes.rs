@@ -372,6 +372,19 @@ fn a_few_hundred_kib_are_an_error_only_while_a_script_may_add_more() {
 }
 
 #[test]
+fn of_large_and_small_objects_from_one_site_the_large_ones_decide() {
+    for (reads_large, expected) in [(false, UNUSED), (true, Some((Rule::PossibleGrowth, Reason::UsedOnce)))] {
+        let (mut script, mut read) = (Script::new(), Vec::new());
+        for _ in 0..50 {
+            let (large, small) = (script.keep(1, 20, LARGE), script.keep(2, 0, 4));
+            read.extend(if reads_large { large } else { small });
+        }
+        script.launch(&read);
+        assert_eq!(script.verdict(), expected);
+    }
+}
+
+#[test]
 fn a_little_at_each_of_many_lines_adds_up() {
     let mut script = Script::new();
     let sites: Vec<usize> = (10..30).map(|line| script.site(&[line])).collect();
