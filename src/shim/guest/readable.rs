@@ -39,6 +39,7 @@ impl Window {
     }
 
     /// Whether all of these bytes can be read.
+    #[inline]
     pub fn covers(&mut self, start: usize, bytes: usize) -> bool {
         let Some(end) = start.checked_add(bytes) else { return false };
         let later_pages = ((start | (PAGE - 1)).saturating_add(1)..end).step_by(PAGE);

@@ -89,9 +89,16 @@ pub(super) fn addresses_among(words: &[u64]) -> impl Iterator<Item = u64> {
 
 impl Reader {
     fn add_addresses(&mut self, start: usize, bytes: usize, found: &mut Vec<u64>) {
-        let words = (0..bytes / WORD).map_while(|index| self.word(start.wrapping_add(index * WORD)));
-        let is_plausible = |word: &u64| bytes == WORD || *word as u32 >= LEAST_LOW_HALF;
-        found.extend(words.filter(|word| DEVICE_ADDRESSES.contains(word) && is_plausible(word)));
+        if !self.covers(start, bytes) {
+            return;
+        }
+        for offset in (0..bytes / WORD).map(|index| index * WORD) {
+            // SAFETY: all of these bytes can be read, and any are a valid integer.
+            let word = unsafe { ((start + offset) as *const u64).read_unaligned() };
+            if DEVICE_ADDRESSES.contains(&word) && (bytes == WORD || word as u32 >= LEAST_LOW_HALF) {
+                found.push(word);
+            }
+        }
     }
 
     /// The buffer that a launch's `extra` names, and its size.
@@ -120,11 +127,17 @@ impl Reader {
 
     #[inline]
     fn read<T: Copy + Into<u64>>(&mut self, address: usize) -> Option<T> {
-        let is_on_stack = self.stack.contains(&address) && self.stack.end - address >= size_of::<T>();
-        if !is_on_stack && (address == 0 || !self.elsewhere.covers(address, size_of::<T>())) {
+        if !self.covers(address, size_of::<T>()) {
             return None;
         }
-        // SAFETY: every byte is in a frame of this thread's or has proved readable, and any bytes are a valid integer.
+        // SAFETY: every byte can be read, and any bytes are a valid integer.
         Some(unsafe { (address as *const T).read_unaligned() })
+    }
+
+    /// Whether these bytes are in a frame of this thread's, or prove readable.
+    #[inline]
+    fn covers(&mut self, start: usize, bytes: usize) -> bool {
+        self.stack.contains(&start) && self.stack.end - start >= bytes
+            || start != 0 && self.elsewhere.covers(start, bytes)
     }
 }
