@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use culeak_record::{Amount, Extent, Role, State, Tick};
+use culeak_record::{Amount, Extent, Note, Role, State, Tick};
 
 use super::leak::{self, release_call};
 use super::{Finding, Scope, hidden_cost, holders, may_be_garbage, objects};
@@ -31,17 +31,17 @@ pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
     findings
 }
 
-/// What a script keeps, such as an autograd graph, is often made at several lines. Where no holder tells the piles apart, those
+/// What a script keeps, such as an autograd graph, is often made at several lines. Unless a search for holders tells the piles apart, those
 /// that rose together go with the largest. A native program needs a free for each line, so its piles stay apart.
 fn in_step<'a>(scope: &Scope<'_>, mut piles: Vec<Vec<&'a Site>>) -> Vec<Vec<Vec<&'a Site>>> {
     piles.sort_by_key(|sites| Reverse(sum(sites.iter().map(|site| site.pile().bytes))));
-    let may_join = |sites: &[&Site]| !scope.is_native && sites.iter().all(|site| site.holder.is_none());
+    let may_join = !scope.is_native && !scope.has_note(&Note::HoldersSought);
     let rise_of = |sites: &[&Site]| scope.rises[sites[0].id as usize];
     let mut groups: Vec<Vec<Vec<&Site>>> = Vec::new();
     for pile in piles {
         let is_together =
             |largest: &[&Site]| rise_of(largest).zip(rise_of(&pile)).is_some_and(|(a, b)| a.is_in_step_with(&b));
-        match groups.iter_mut().find(|group| may_join(&pile) && is_together(&group[0])) {
+        match groups.iter_mut().find(|group| may_join && is_together(&group[0])) {
             Some(group) => group.push(pile),
             None => groups.push(vec![pile]),
         }
