@@ -118,3 +118,11 @@ fn memory_in_a_locality_domain_is_on_its_device() {
 fn a_communicator_that_is_resumed_has_its_memory_again() {
     assert_eq!(balanced("newer", "suspend").site("handle", "@world").live(), (1, 32 * MIB));
 }
+
+#[test]
+fn memory_that_either_of_two_lines_gave_back_stays_with_neither() {
+    let run = balanced("two_libraries", "");
+    assert_eq!(run.site("call", "@first").live_bytes, 0);
+    let costs = run.sites.iter().filter(|site| site.kind == "call" && site.live_bytes > 0);
+    assert_eq!(Vec::from_iter(costs.map(|site| (site.live_bytes, site.stack.len()))), [(512 * MIB, 0)]);
+}

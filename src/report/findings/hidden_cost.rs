@@ -20,7 +20,7 @@ pub fn find(scope: &Scope<'_>) -> Vec<Finding> {
         )
     };
     let calls = scope
-        .places(|site| site.kind == Kind::Cost && site.cause() != Some("graphs"))
+        .places(|site| site.kind == Kind::Cost && site.place.is_some() && site.cause() != Some("graphs"))
         .into_iter()
         .filter_map(|sites| finding(scope, &sites));
     let workspaces = of_places(|site| site.is_blas_workspace, workspaces);

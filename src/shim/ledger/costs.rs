@@ -2,7 +2,9 @@
 
 use std::io;
 
-use super::{Key, Resources};
+use culeak_record::captured::Stack;
+
+use super::{Ending, Key, Resource, Resources, Space};
 use crate::guest::Lock;
 
 pub struct Costs {
@@ -25,19 +27,41 @@ impl Costs {
         taken.push((device, cost));
     }
 
-    /// A cost of just this size is most likely the one that was undone. Otherwise the latest are.
-    pub fn give_back(&self, device: u32, mut bytes: u64, now: f64) -> io::Result<()> {
-        let taken = self.taken.lock();
-        let size = |&(_, key): &(u32, Key)| Some((key, self.resources.find(key)?.0.bytes()));
-        let mut costs: Vec<(Key, u64)> = taken.iter().rev().filter(|cost| cost.0 == device).filter_map(size).collect();
-        costs.sort_by_key(|&(_, size)| size != bytes);
-        for (key, size) in costs {
-            match bytes.checked_sub(size) {
-                Some(_) => self.resources.end(key, super::Ending::Freed)?,
-                None => return self.resources.resize(key, -(bytes as i64), now).map(drop),
-            }
-            bytes -= size;
+    /// It was a cost of just this size, if there is one. Where several lines may have given it, each keeps only what is surely
+    /// still its own, and the rest goes to a site without a line.
+    pub fn give_back(&self, device: u32, bytes: u64, now: f64) -> io::Result<()> {
+        let mut taken = self.taken.lock();
+        let on_device = taken.iter().rev().filter(|cost| cost.0 == device);
+        let mut costs: Vec<_> = on_device.filter_map(|&(_, key)| self.resources.find(key)).collect();
+        if costs.iter().any(|(cost, _)| cost.bytes() == bytes) {
+            costs.retain(|(cost, _)| cost.bytes() == bytes);
         }
-        Ok(())
+        let Some(&(latest, site)) = costs.first() else { return Ok(()) };
+        let is_one_site = costs.iter().all(|(_, other)| other.site == site.site);
+        let mut lowered = 0;
+        for (cost, _) in costs {
+            let share = cost.bytes().min(if is_one_site { bytes - lowered } else { bytes });
+            if share == cost.bytes() {
+                self.resources.end(cost.key(), Ending::Freed)?;
+            } else if share > 0 {
+                self.resources.resize(cost.key(), -(share as i64), now)?;
+            }
+            lowered += share;
+        }
+        if lowered <= bytes {
+            return Ok(());
+        }
+        let no_line = self.resources.accounts.of_stack(
+            site.operation,
+            site.role,
+            &Stack { frames: Vec::new(), is_cut: false },
+        )?;
+        let rest = Resource {
+            key: self.resources.fresh_key(Space::Numbered),
+            bytes: lowered - bytes,
+            context: latest.context(),
+        };
+        taken.push((device, rest.key));
+        self.resources.make(no_line, rest, now)
     }
 }
