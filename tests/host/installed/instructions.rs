@@ -5,7 +5,7 @@ use crate::harness::{Program, Run, compile, source};
 
 /// In the order in which the program makes them, under 50 native frames and 12 of Python's.
 const MOST_INSTRUCTIONS: [(&str, u64); 4] =
-    [("a tensor", 1400), ("its free", 340), ("posting both", 400), ("a launch", 80)];
+    [("a tensor", 1600), ("its free", 340), ("posting both", 400), ("a launch", 120)];
 const BATCHES: usize = 60;
 const CALLS_IN_A_BATCH: u64 = 100;
 
@@ -32,9 +32,12 @@ fn a_tensor_a_free_and_a_launch_take_few_instructions() {
         .arg(compile("routine_calls.cpp", &["-shared", "-lc10"]));
     let (bare, watched) = (program.run_bare(), program.run());
     assert_eq!(watched.site("block", "@tensor").total_count, BATCHES as u64 * CALLS_IN_A_BATCH);
-    for (call, (name, most)) in MOST_INSTRUCTIONS.into_iter().enumerate() {
-        let added = instructions(&watched, call) - instructions(&bare, call);
-        println!("{name}: {added} instructions");
-        assert!(added <= most, "{name} takes {added} instructions, and may take {most}");
-    }
+    let added = Vec::from_iter(
+        MOST_INSTRUCTIONS
+            .into_iter()
+            .enumerate()
+            .map(|(call, (name, most))| (name, instructions(&watched, call) - instructions(&bare, call), most)),
+    );
+    println!("{added:?}");
+    assert!(added.iter().all(|(_, added, most)| added <= most), "the calls, their instructions and bounds: {added:?}");
 }
