@@ -51,11 +51,7 @@ impl Costs {
         if lowered <= bytes {
             return Ok(());
         }
-        let no_line = self.resources.accounts.of_stack(
-            site.operation,
-            site.role,
-            &Stack { frames: Vec::new(), is_cut: false },
-        )?;
+        let no_line = self.resources.accounts.of_stack(site.operation, site.role, &Stack::default())?;
         let rest = Resource {
             key: self.resources.fresh_key(Space::Numbered),
             bytes: lowered - bytes,
